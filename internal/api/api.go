@@ -19,6 +19,7 @@ import (
 	"orrery.internal/orrery/internal/catalog"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/gitview"
+	"orrery.internal/orrery/internal/notify"
 	"orrery.internal/orrery/internal/publish"
 	"orrery.internal/orrery/internal/pyindex"
 	"orrery.internal/orrery/internal/registry"
@@ -33,6 +34,7 @@ type Parts struct {
 	Auth     *auth.Service
 	SignIn   *signin.Service
 	Publish  *publish.Service
+	Notices  *notify.Service
 	Git      *gitview.Server
 	Python   *pyindex.Index
 	// PublicURL has no final slash. Every link starts with it; a request's Host is never used.

@@ -85,7 +85,7 @@ func (c *Catalog) Plugin(ctx context.Context, caller *auth.Caller, marketplace, 
 	if caller.Can(auth.Publish, &p.in.Marketplace) {
 		described.Owners = details.Owners
 	}
-	described.Latest = described.Releases[0]
+	described.Latest = new(described.Releases[0])
 	described.Latest.Card = &details.Card
 	for _, problem := range details.Problems {
 		if ident.Key(problem.Plugin) == ident.Key(p.Name) {

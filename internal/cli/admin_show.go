@@ -82,7 +82,7 @@ func (c *adminShow) showPlugin(ctx context.Context, a *app, api *wire.Client) er
 	if err != nil {
 		return err
 	}
-	release := &plugin.Latest
+	release := plugin.Latest
 	if c.Version != "" {
 		if release, err = api.Release(ctx, marketplace, name, c.Version); err != nil {
 			return err

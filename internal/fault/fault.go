@@ -12,6 +12,7 @@ const (
 	Unauthenticated Kind = "unauthenticated"
 	Forbidden       Kind = "forbidden"
 	NotFound        Kind = "not found"
+	Gone            Kind = "gone"
 	Conflict        Kind = "conflict"
 	TooMany         Kind = "too many"
 	Unavailable     Kind = "unavailable"

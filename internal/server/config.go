@@ -35,6 +35,7 @@ type Config struct {
 	Limit       []string         `placeholder:"NAME=N" help:"Change a limit on input, such as plugin-size=512MiB. Repeatable."`
 
 	Access `embed:""`
+	Site   `embed:""`
 
 	// AdminToken has no flag, since anyone on the machine can read a command line.
 	AdminToken string `kong:"-"`

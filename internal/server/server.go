@@ -155,12 +155,15 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	defer stopJobs()
 
 	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
-	handler := api.New(api.Parts{
+	handler, err := s.handler(api.Parts{
 		Auth: callers, SignIn: signIn, Publish: publishing, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
 		Git: gitview.New(views, metrics), Python: pyindex.New(views),
 		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), Metrics: metrics, Log: s.log,
 		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), db.Ping(asking)) },
 	})
+	if err != nil {
+		return err
+	}
 	s.log.Info("listening", "address", s.listener.Addr().String(), "local_url", ownURL(s.listener).String(),
 		"public_url", s.publicURL.String(), "public_key", reads.PublicKey().String())
 	ready(ownURL(s.listener).String())

@@ -33,6 +33,7 @@ type NewMirror struct {
 	IntervalSeconds int         `json:"intervalSeconds,omitempty" minimum:"1" maximum:"31536000" doc:"By default, 300."`
 	Tags            *int        `json:"tags,omitempty" minimum:"0" maximum:"1000" doc:"How many of the newest version tags to index. By default, 50."`
 	Credential      *Credential `json:"credential,omitempty"`
+	Policy          PolicyEdit  `json:"policy,omitzero"`
 }
 
 // MirrorEdit changes the fields that are present; a hosted marketplace has only an audience. A new source, ref or credential takes effect only
@@ -90,6 +91,7 @@ type Outcome struct {
 	Commit       string    `json:"commit"`
 	Plugins      int       `json:"plugins" doc:"Listed now."`
 	NewReleases  int       `json:"newReleases"`
+	Held         int       `json:"held" doc:"How many releases it held."`
 	Unlisted     int       `json:"unlisted" doc:"Plugins that left the source."`
 	Problems     []Problem `json:"problems"`
 	BytesFetched int64     `json:"bytesFetched"`
@@ -98,9 +100,10 @@ type Outcome struct {
 
 // NewHosted adds a marketplace that is published to.
 type NewHosted struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description,omitempty" maxLength:"1000"`
-	Audience    Audience `json:"audience,omitempty" enum:"members,signed-in,public"`
+	Name        string     `json:"name"`
+	Description string     `json:"description,omitempty" maxLength:"1000"`
+	Audience    Audience   `json:"audience,omitempty" enum:"members,signed-in,public"`
+	Policy      PolicyEdit `json:"policy,omitzero"`
 }
 
 // Webhook is what to enter in a forge, so that a push makes a mirror sync.

@@ -13,11 +13,15 @@ func pluginPath(marketplace, plugin string) string {
 	return marketplacePath(marketplace) + "/plugins/" + url.PathEscape(plugin)
 }
 
+func releasePath(marketplace, plugin, version string) string {
+	return pluginPath(marketplace, plugin) + "/releases/" + url.PathEscape(version)
+}
+
 // Encode writes the query as a URL's query string.
 func (q SearchQuery) Encode() string {
 	return encodeQuery(map[string]string{
 		"q": q.Words, "category": q.Category, "marketplace": q.Marketplace, "version": q.Version, "kind": q.Kind, "agent": q.Agent,
-		"limit": unlessZero(q.Limit), "offset": unlessZero(q.Offset),
+		"noCode": unlessZero(q.NoCode), "sort": string(q.Sort), "limit": unlessZero(q.Limit), "offset": unlessZero(q.Offset),
 	})
 }
 
@@ -61,7 +65,7 @@ func (c *Client) Plugin(ctx context.Context, marketplace, plugin string) (*Plugi
 
 // Release describes one release, with its card. The answer is not signed.
 func (c *Client) Release(ctx context.Context, marketplace, plugin, version string) (*Release, error) {
-	return call[Release](ctx, c, http.MethodGet, pluginPath(marketplace, plugin)+"/releases/"+url.PathEscape(version), nil)
+	return call[Release](ctx, c, http.MethodGet, releasePath(marketplace, plugin, version), nil)
 }
 
 // AddMirror adds a marketplace and starts its first sync.

@@ -29,6 +29,7 @@ type Marketplace struct {
 	Problems    []Problem  `json:"problems"`
 	SyncedAt    *time.Time `json:"syncedAt,omitempty" doc:"When the source was last read successfully."`
 	Mirror      *Mirror    `json:"mirror,omitempty" doc:"Shown to its admins only."`
+	Policy      *Policy    `json:"policy,omitempty" doc:"Shown to its publishers and reviewers."`
 }
 
 // Marketplaces is every marketplace that the caller can see.
@@ -47,28 +48,48 @@ type Plugin struct {
 	Marketplace string `json:"marketplace"`
 	Name        string `json:"name"`
 	Listing
-	Owners   []string  `json:"owners,omitempty" doc:"Who may publish it, in a hosted marketplace. Shown to its publishers."`
-	Listed   bool      `json:"listed" doc:"False once the plugin has left its source; its releases stay."`
-	Latest   Release   `json:"latest"`
-	Releases []Release `json:"releases" doc:"Newest first, without cards."`
-	Problems []Problem `json:"problems"`
+	Owners     []string  `json:"owners,omitempty" doc:"Who may publish it, in a hosted marketplace. Shown to its publishers."`
+	Listed     bool      `json:"listed" doc:"False once the plugin has left its source, or has no live release."`
+	Deprecated *Decision `json:"deprecated,omitempty"`
+	Latest     *Release  `json:"latest,omitempty" doc:"Absent if no release is live."`
+	Releases   []Release `json:"releases" doc:"The latest and then newest first, without cards. Held and rejected ones are shown to reviewers and owners."`
+	Problems   []Problem `json:"problems"`
 }
 
 // State is where a release stands.
 type State string
 
-// StateLive is a release that is served to everyone who can see its marketplace.
-const StateLive State = "live"
+// The states.
+const (
+	// StateHeld waits for a reviewer or for its age, and StateRejected was turned down. Only reviewers get either.
+	StateHeld     State = "held"
+	StateRejected State = "rejected"
+	// StateLive is served to everyone who can see its marketplace.
+	StateLive State = "live"
+	// StateYanked is served only when asked for exactly.
+	StateYanked State = "yanked"
+	// StateRevoked is not served, and installed copies are told.
+	StateRevoked State = "revoked"
+)
+
+// Served reports whether a release in this state can be downloaded by its readers.
+func (s State) Served() bool { return s == StateLive || s == StateYanked }
 
 // Release is one immutable tarball.
 type Release struct {
 	Version     string     `json:"version"`
 	Fingerprint string     `json:"fingerprint"`
-	State       State      `json:"state"`
+	State       State      `json:"state" enum:"held,rejected,live,yanked,revoked"`
+	Hold        *Hold      `json:"hold,omitempty" doc:"Shown to reviewers and owners."`
+	Decision    *Decision  `json:"decision,omitempty" doc:"Why it is yanked or revoked; for reviewers and owners, also its approval or rejection."`
+	Purged      bool       `json:"purged,omitempty" doc:"Its bytes and its card are deleted."`
+	PowersKey   string     `json:"powersKey,omitempty" doc:"Equal for releases with the same powers; empty for one with none."`
 	Retreated   bool       `json:"retreated,omitempty" doc:"Its branch went back from it, so no range chooses it."`
 	Tarball     Tarball    `json:"tarball"`
 	Provenance  Provenance `json:"provenance"`
 	CreatedAt   time.Time  `json:"createdAt"`
+	Agents      []string   `json:"agents" doc:"The agents that can load it."`
+	Logo        string     `json:"logo,omitempty" doc:"The path of its icon among its files."`
 	Card        *card.Card `json:"card,omitempty"`
 }
 
@@ -78,6 +99,8 @@ type Provenance struct {
 	Commit string `json:"commit,omitempty"`
 	Tag    string `json:"tag,omitempty"`
 	Folder string `json:"folder,omitempty"`
+	// PickedFrom is set for a release that was picked.
+	PickedFrom string `json:"pickedFrom,omitempty" doc:"The mirror that it was picked from."`
 	// The rest is set for a published release.
 	Publisher string `json:"publisher,omitempty" doc:"The account or the repository that published it."`
 	Workflow  string `json:"workflow,omitempty"`
@@ -93,9 +116,22 @@ type SearchQuery struct {
 	Version     string `query:"version" maxLength:"200" doc:"A semver range, or an exact version."`
 	Kind        string `query:"kind" doc:"A kind of component: hook, mcp, skill, command, agent, channel or lsp."`
 	Agent       string `query:"agent" doc:"An agent that can load the plugin, such as kepler or claude-code."`
+	NoCode      bool   `query:"noCode" doc:"Only plugins that have no powers."`
+	Sort        Order  `query:"sort" enum:"relevance,name,new,downloads" doc:"By default relevance, which without words is by name."`
 	Limit       int    `query:"limit" minimum:"1" maximum:"1000" default:"20"`
 	Offset      int    `query:"offset" minimum:"0"`
 }
+
+// Order is a way to sort results.
+type Order string
+
+// The orders.
+const (
+	ByRelevance Order = "relevance"
+	ByName      Order = "name"
+	ByNewest    Order = "new"
+	ByDownloads Order = "downloads"
+)
 
 // SearchPage is one page of results, best first.
 type SearchPage struct {
@@ -111,8 +147,13 @@ type SearchResult struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
 	Listing
-	Kinds  []card.Kind `json:"kinds"`
-	Agents []string    `json:"agents" doc:"The agents that can load it."`
+	Kinds      []card.Kind `json:"kinds"`
+	Agents     []string    `json:"agents" doc:"The agents that can load it."`
+	NoCode     bool        `json:"noCode,omitempty" doc:"It has no powers."`
+	Logo       string      `json:"logo,omitempty" doc:"The path of its icon among its files."`
+	Deprecated bool        `json:"deprecated,omitempty"`
+	CreatedAt  time.Time   `json:"createdAt" doc:"The release's."`
+	Downloads  int64       `json:"downloads" doc:"The plugin's, in the last 30 days, as counted a minute ago."`
 }
 
 // Facets counts all the results, not only this page's.
@@ -121,6 +162,7 @@ type Facets struct {
 	Marketplaces []Facet `json:"marketplaces"`
 	Kinds        []Facet `json:"kinds"`
 	Agents       []Facet `json:"agents"`
+	NoCode       int     `json:"noCode"`
 }
 
 // Facet is a value to filter by, with how many results have it.

@@ -3,6 +3,7 @@ package wire
 
 import (
 	"encoding/json"
+	"net/url"
 	"path"
 )
 
@@ -18,6 +19,9 @@ type Index struct {
 	Plugins  []IndexEntry `json:"plugins"`
 	// Renames maps a plugin's former name to its present one, or to null if it was withdrawn.
 	Renames map[string]*string `json:"renames,omitempty"`
+	// Revoked are the fingerprints that must not run, and Reinstated those that once were and may again.
+	Revoked    []Revocation `json:"revoked,omitempty"`
+	Reinstated []Revocation `json:"reinstated,omitempty"`
 }
 
 // Person is an owner or an author.
@@ -48,6 +52,10 @@ type IndexEntry struct {
 	Source      IndexSource `json:"source"`
 	Fingerprint string      `json:"fingerprint"`
 	Tarball     Tarball     `json:"tarball"`
+	// Deprecated says why the plugin should no longer be chosen. It is never empty for one that is deprecated.
+	Deprecated string `json:"deprecated,omitempty"`
+	// UpstreamName is, for a picked plugin, what its own source calls its marketplace. A dependency may use it.
+	UpstreamName string `json:"upstreamName,omitempty"`
 }
 
 // Components repeat, in an entry, what only a release's Kepler manifest declares, for the agents that do not read it.
@@ -98,10 +106,16 @@ func GitPath(marketplace, plugin string) string { return path.Join("/m", marketp
 // PythonPath is where a registry serves a marketplace's Maestro plugins as a Python index.
 func PythonPath(marketplace string) string { return "/m/" + marketplace + "/simple/" }
 
-// ReleasePath is where a registry describes a release.
+// PagePath is a marketplace's page or, if plugin is not empty, a plugin's.
+func PagePath(marketplace, plugin string) string { return path.Join("/m", marketplace, plugin) }
+
+// ReleasePath is a release's page.
 func ReleasePath(marketplace, plugin, version string) string {
-	return "/api/v1/marketplaces/" + marketplace + "/plugins/" + plugin + "/releases/" + version
+	return PagePath(marketplace, plugin) + "?version=" + url.QueryEscape(version)
 }
+
+// QueuePath is the page of the releases that wait for a reviewer.
+const QueuePath = "/review"
 
 // TarballPath is where a registry serves a release.
 func TarballPath(marketplace, plugin, version string) string {

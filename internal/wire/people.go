@@ -37,6 +37,7 @@ type Account struct {
 	Disabled   bool       `json:"disabled"`
 	Groups     []string   `json:"groups" doc:"As the provider gave them at the last sign-in."`
 	SignedInAt *time.Time `json:"signedInAt,omitempty"`
+	Aliases    []string   `json:"aliases,omitempty"`
 }
 
 // Accounts is every account.
@@ -46,8 +47,9 @@ type Accounts struct {
 
 // AccountEdit changes the fields that are present.
 type AccountEdit struct {
-	Admin    *bool `json:"admin,omitempty"`
-	Disabled *bool `json:"disabled,omitempty" doc:"A disabled account's tokens and logins stop working."`
+	Admin    *bool     `json:"admin,omitempty"`
+	Disabled *bool     `json:"disabled,omitempty" doc:"A disabled account's tokens and logins stop working."`
+	Aliases  *[]string `json:"aliases,omitempty" maxItems:"50" doc:"The person's forge logins, other addresses and service accounts. They cannot approve what those published or tagged."`
 }
 
 // Me is the caller.

@@ -20,6 +20,7 @@ type Upload struct {
 	Source      string `query:"source" maxLength:"400" doc:"The repository's address. Recorded as merely stated."`
 	Commit      string `query:"commit" maxLength:"64"`
 	Folder      string `query:"folder" maxLength:"1024"`
+	Tagger      string `query:"tagger" maxLength:"320" doc:"The e-mail address of whoever made the tag. They cannot then approve the release."`
 	DryRun      bool   `query:"dryRun" doc:"Check everything, and store nothing."`
 }
 
@@ -31,7 +32,10 @@ type Published struct {
 	Fingerprint string     `json:"fingerprint"`
 	Created     bool       `json:"created" doc:"False if this very content already had this version."`
 	Latest      bool       `json:"latest"`
-	URL         string     `json:"url" doc:"The release's link."`
+	State       State      `json:"state"`
+	Hold        *Hold      `json:"hold,omitempty"`
+	Decision    *Decision  `json:"decision,omitempty" doc:"For a release that was there already."`
+	URL         string     `json:"url" doc:"The release's page."`
 	Notes       []string   `json:"notes,omitempty" doc:"Where the release differs from the upload."`
 	Card        *card.Card `json:"card"`
 }
@@ -84,7 +88,7 @@ type Owners struct {
 func (c *Client) Publish(ctx context.Context, marketplace string, u Upload, archive *io.SectionReader) (*Published, error) {
 	query := encodeQuery(map[string]string{
 		"name": u.Name, "version": u.Version, "tag": u.Tag, "description": u.Description, "category": u.Category,
-		"source": u.Source, "commit": u.Commit, "folder": u.Folder, "dryRun": unlessZero(u.DryRun),
+		"source": u.Source, "commit": u.Commit, "folder": u.Folder, "tagger": u.Tagger, "dryRun": unlessZero(u.DryRun),
 	})
 	return exchange[Published](ctx, c, http.MethodPost, marketplacePath(marketplace)+"/releases?"+query, "application/octet-stream", archive)
 }
