@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
@@ -39,12 +39,12 @@ func Open(ctx context.Context, name string, claim Claim) (*Secret, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := read(name)
+	s, err := Read(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if known != "" {
 			return nil, fmt.Errorf("the database belongs to the signing key %s, but %s is missing; restore that file from a backup or another replica", known, name)
 		}
-		s, err = create(name)
+		s, err = Create(name)
 	}
 	if err != nil {
 		return nil, err
@@ -56,51 +56,43 @@ func Open(ctx context.Context, name string, claim Claim) (*Secret, error) {
 	return s, err
 }
 
-func read(name string) (*Secret, error) {
+// Read reads the file, and asks no database.
+func Read(name string) (*Secret, error) {
 	content, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
 	var s Secret
 	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &s) != nil || s.Version != formatVersion ||
-		len(s.SigningKeys) == 0 || s.SigningKey() == nil || len(s.CredentialKey) != chacha20poly1305.KeySize {
+		len(s.SigningKeys) == 0 || slices.Contains(s.SigningKeys, nil) || len(s.CredentialKey) != chacha20poly1305.KeySize {
 		return nil, fmt.Errorf("%s is damaged, or from a later Orrery; it is left untouched", name)
 	}
 	return &s, nil
 }
 
-func create(name string) (*Secret, error) {
+// Generate returns the content of a new file.
+func Generate() ([]byte, error) {
 	key, err := signing.GenerateKey()
 	if err != nil {
 		return nil, err
 	}
-	s := &Secret{formatVersion, []*signing.PrivateKey{key}, random(chacha20poly1305.KeySize)}
-	content, err := json.MarshalIndent(s, "", "  ")
+	content, err := json.MarshalIndent(Secret{formatVersion, []*signing.PrivateKey{key}, random(chacha20poly1305.KeySize)}, "", "  ")
+	return append(content, '\n'), err
+}
+
+// Create makes a new file. It never replaces one.
+func Create(name string) (*Secret, error) {
+	if _, err := os.Lstat(name); err == nil {
+		return nil, fmt.Errorf("%s exists, and a secret is never replaced", name)
+	}
+	content, err := Generate()
 	if err != nil {
 		return nil, err
 	}
-	return s, WriteFile(name, append(content, '\n'))
-}
-
-// WriteFile saves a secret with mode 0600, whole or not at all, and durably.
-func WriteFile(name string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(name), ".unfinished-")
-	if err != nil {
-		return err
+	if err := WriteFile(name, content); err != nil {
+		return nil, err
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), name); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(name))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return Read(name)
 }
 
 func random(size int) []byte {
@@ -111,6 +103,11 @@ func random(size int) []byte {
 
 // SigningKey is the current generation.
 func (s *Secret) SigningKey() *signing.PrivateKey { return s.SigningKeys[len(s.SigningKeys)-1] }
+
+// Holds reports whether a public key is that of any generation.
+func (s *Secret) Holds(publicKey string) bool {
+	return slices.ContainsFunc(s.SigningKeys, func(key *signing.PrivateKey) bool { return key.Public().String() == publicKey })
+}
 
 // Seal encrypts a credential so that it opens for this marketplace only.
 func (s *Secret) Seal(marketplace string, credential *wire.Credential) ([]byte, error) {

@@ -22,9 +22,10 @@ import (
 // Config declares each setting once; its tags make the flags and the ORRERY_… variables.
 type Config struct {
 	Listen      string           `default:"127.0.0.1:8080" help:"The address to listen on."`
-	DataDir     string           `default:"orrery-data" type:"path" help:"The folder for the secret, the cache and the embedded database."`
-	DatabaseURL string           `placeholder:"URL" help:"A Postgres to use. Without it, a private one runs in the data folder."`
-	PostgresBin string           `placeholder:"DIR" help:"The folder with initdb and postgres, if they are not found."`
+	DataDir     string           `default:"orrery-data" type:"path" group:"Storage" help:"The folder for the secret, the cache and the embedded database."`
+	DatabaseURL string           `placeholder:"URL" group:"Storage" help:"A Postgres to use. Without it, a private one runs in the data folder."`
+	PostgresBin string           `placeholder:"DIR" group:"Storage" help:"The folder with initdb and postgres, if they are not found."`
+	SecretFile  string           `placeholder:"FILE" group:"Storage" help:"A secret that new-secret made, such as one that replicas share. By default, one is made in the data folder."`
 	PublicURL   string           `placeholder:"URL" help:"The address that users see, with any path prefix. By default, the listening address."`
 	GitRewrite  []source.Rewrite `placeholder:"FROM=TO" help:"Replace the start of a source's URL before fetching. TO is trusted. Repeatable."`
 	AllowHost   []string         `placeholder:"HOST" help:"A private name, address or CIDR range that marketplaces' entries may name. Repeatable."`
@@ -57,6 +58,10 @@ func (c *Config) check() (s settings, err error) {
 			return s, err
 		}
 	}
+	// Making one where a mount has gone missing would tie a new database to a key that nobody keeps.
+	if _, err := os.Stat(c.SecretFile); c.SecretFile != "" && err != nil {
+		return s, fmt.Errorf("--secret-file: %w; for a new registry, make one with `orreryd new-secret`", err)
+	}
 	if s.limits, err = limit.Parse(c.Limit); err != nil {
 		return s, err
 	}
@@ -86,6 +91,10 @@ func (c *Config) check() (s settings, err error) {
 	}
 	s.publicURL = u
 	return s, nil
+}
+
+func (c *Config) secretFile() string {
+	return cmp.Or(c.SecretFile, filepath.Join(c.DataDir, "secret.json"))
 }
 
 func withAuthorities(file string) (*x509.CertPool, error) {
