@@ -23,6 +23,17 @@ type Card struct {
 	// Unreadable are the parts that could not be parsed, and so may hold anything.
 	Unreadable []Finding `json:"unreadable"`
 	Warnings   []Finding `json:"warnings"`
+	// Hosts are the first 500 that the plugin's code has in URLs.
+	Hosts []string `json:"hosts,omitempty"`
+	// Descriptors are the manifests, and files like them, that no code of the plugin mentions.
+	Descriptors []Descriptor `json:"descriptors,omitempty"`
+}
+
+// Descriptor is a file in which a new version, name or description is no change of powers.
+type Descriptor struct {
+	Path string `json:"path"`
+	// Rest is a hash of all else that it says, and empty if that is nothing.
+	Rest string `json:"rest,omitempty"`
 }
 
 // Origin says where a part is declared.
@@ -126,6 +137,8 @@ type Script struct {
 	Path       string `json:"path"`
 	Size       int64  `json:"size"`
 	Executable bool   `json:"executable"`
+	// Fetches are a shell script's lines that download or run a package.
+	Fetches []string `json:"fetches,omitempty"`
 }
 
 // Part is a piece of the plugin that only other agents load.

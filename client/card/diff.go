@@ -3,7 +3,6 @@ package card
 import (
 	"cmp"
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 )
@@ -32,6 +31,8 @@ type Change struct {
 	// Kind is a short phrase for people, such as "hook", "script" or "skill".
 	Kind string `json:"kind"`
 	Name string `json:"name"`
+	// File is the file, or the one that declares the part, for a power that has one.
+	File string `json:"file,omitempty"`
 	// Before and After hold all that the card says of a part, on one line. They are empty for files and prompts.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
@@ -39,7 +40,7 @@ type Change struct {
 
 // Difference is what an update changes, in the order to show it.
 type Difference struct {
-	// Powers are changes to what can run: parts of the card, and any file that is not prose or an image.
+	// Powers are changes to what can run: parts of the card, and any file that is not prose, an image or a manifest's display fields.
 	Powers []Change `json:"powers"`
 	// Prompts are changed skills, commands and agents, which run nothing but steer the agent.
 	Prompts []Change `json:"prompts"`
@@ -59,24 +60,22 @@ func Diff(before *Card, beforeFiles []File, after *Card, afterFiles []File) Diff
 			prompts[prompt.File] = true
 		}
 	}
-	// What cannot be read may hold anything, whatever its name says.
-	risky := map[string]bool{}
-	for _, finding := range slices.Concat(before.Unreadable, after.Unreadable) {
-		risky[finding.File] = true
-	}
-	for _, file := range slices.Concat(beforeFiles, afterFiles) {
-		risky[file.Path] = risky[file.Path] || file.Executable || !isProseOrImage(file.Path)
-	}
+	was, is, listed := before.code(beforeFiles), after.code(afterFiles), map[string]bool{}
 	for _, change := range diffParts(fileParts(beforeFiles), fileParts(afterFiles)) {
-		change.Before, change.After = "", ""
-		switch {
-		case scripts[change.Name]:
-			change.Kind = "script"
+		change.Before, change.After, listed[change.Name] = "", "", true
+		if was[change.Name] != is[change.Name] {
+			if change.File = change.Name; scripts[change.Name] {
+				change.Kind = "script"
+			}
 			d.Powers = append(d.Powers, change)
-		case risky[change.Name]:
-			d.Powers = append(d.Powers, change)
-		case !prompts[change.Name]:
+		} else if !prompts[change.Name] {
 			d.Other = append(d.Other, change)
+		}
+	}
+	// A file that is as it was can still become code, or cease to be, by what names it.
+	for _, file := range afterFiles {
+		if !listed[file.Path] && was[file.Path] != is[file.Path] {
+			d.Powers = append(d.Powers, Change{Action: Changed, Kind: "use of", Name: file.Path, File: file.Path})
 		}
 	}
 	for _, change := range diffParts(before.prompts(beforeFiles), after.prompts(afterFiles)) {
@@ -86,46 +85,35 @@ func Diff(before *Card, beforeFiles []File, after *Card, afterFiles []File) Diff
 	return d
 }
 
-// isProseOrImage goes by a short list, so that a doubtful file counts as code.
-func isProseOrImage(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	switch path.Ext(base) {
-	case ".md", ".markdown", ".mdc", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".svg":
-		return true
-	}
-	// Other .txt files can be lists of packages or build scripts.
-	return slices.Contains([]string{"license", "licence", "notice", "readme", "changelog", "authors", "copying"}, strings.TrimSuffix(base, ".txt"))
-}
-
 // part is something on a card, reduced to what it is compared by.
-type part struct{ kind, name, detail string }
+type part struct{ kind, name, detail, file string }
 
 func (c *Card) powers() []part {
 	var parts []part
-	add := func(kind, name, detail string) { parts = append(parts, part{kind, name, detail}) }
+	add := func(kind, name, detail, file string) { parts = append(parts, part{kind, name, detail, file}) }
 	for _, hook := range c.Hooks {
-		add("hook", hook.Event, oneLine(hook))
+		add("hook", hook.Event, oneLine(hook), hook.File)
 	}
 	for _, server := range c.MCPServers {
-		add("MCP server", server.Name, oneLine(server))
+		add("MCP server", server.Name, oneLine(server), server.File)
 	}
 	for _, runner := range c.Runners {
-		add(runner.Kind, runner.Name, oneLine(runner))
+		add(runner.Kind, runner.Name, oneLine(runner), runner.File)
 	}
 	for _, channel := range c.Channels {
-		add("channel", channel.Server, oneLine(channel))
+		add("channel", channel.Server, oneLine(channel), "")
 	}
 	for _, setting := range c.Settings {
-		add("setting", setting.Key, oneLine(setting))
+		add("setting", setting.Key, oneLine(setting), "")
 	}
 	for _, dependency := range c.Dependencies {
-		add("dependency", dependency.Name, oneLine(dependency))
+		add("dependency", dependency.Name, oneLine(dependency), "")
 	}
 	for _, finding := range c.Unreadable {
-		add("unreadable part", finding.File, finding.Message)
+		add("unreadable part", finding.File, finding.Message, finding.File)
 	}
 	for _, finding := range c.Warnings {
-		add("warning", cmp.Or(finding.File, finding.Code), finding.Message)
+		add("warning", cmp.Or(finding.File, finding.Code), finding.Message, finding.File)
 	}
 	return parts
 }
@@ -142,10 +130,7 @@ func oneLine[T Hook | MCPServer | Runner | Channel | Setting | Dependency](item 
 func fileParts(files []File) []part {
 	parts := make([]part, len(files))
 	for i, file := range files {
-		parts[i] = part{"file", file.Path, file.SHA256}
-		if file.Executable {
-			parts[i].detail += " executable"
-		}
+		parts[i] = part{"file", file.Path, file.content(), ""}
 	}
 	return parts
 }
@@ -158,7 +143,7 @@ func (c *Card) prompts(files []File) []part {
 	var parts []part
 	add := func(kind Kind, components []Component) {
 		for _, component := range components {
-			parts = append(parts, part{string(kind), component.Name, hashes[component.File] + component.OnlyIn + " " + component.File})
+			parts = append(parts, part{string(kind), component.Name, hashes[component.File] + component.OnlyIn + " " + component.File, ""})
 		}
 	}
 	add(KindSkill, c.Skills)
@@ -177,7 +162,7 @@ func diffParts(before, after []part) []Change {
 	}
 	changes, paired := []Change{}, make([]bool, len(gone))
 	for _, p := range come {
-		change, key := Change{Action: Added, Kind: p.kind, Name: p.name, After: p.detail}, part{kind: p.kind, name: p.name}
+		change, key := Change{Action: Added, Kind: p.kind, Name: p.name, File: p.file, After: p.detail}, part{kind: p.kind, name: p.name}
 		if queue := waiting[key]; len(queue) > 0 {
 			change.Action, change.Before = Changed, gone[queue[0]].detail
 			paired[queue[0]], waiting[key] = true, queue[1:]
@@ -186,7 +171,7 @@ func diffParts(before, after []part) []Change {
 	}
 	for i, old := range gone {
 		if !paired[i] {
-			changes = append(changes, Change{Action: Removed, Kind: old.kind, Name: old.name, Before: old.detail})
+			changes = append(changes, Change{Action: Removed, Kind: old.kind, Name: old.name, File: old.file, Before: old.detail})
 		}
 	}
 	return changes

@@ -102,6 +102,11 @@ func (a *api) releaseFile(w http.ResponseWriter, r *http.Request) error {
 	}
 	header, etag := w.Header(), `"`+tarball.SHA256+`"`
 	header["Content-Type"], header["Cache-Control"], header["Accept-Ranges"] = gzipType, immutable, byteRanges
+	if !tarball.State.Served() {
+		header["Cache-Control"] = revalidate
+	} else if startsDownload(r) {
+		a.Catalog.Count(caller, tarball.Release)
+	}
 	if tarball.Stream == nil {
 		sendBytes(w, r, etag, tarball.Content)
 		return nil
@@ -109,6 +114,12 @@ func (a *api) releaseFile(w http.ResponseWriter, r *http.Request) error {
 	header.Set("Etag", etag)
 	http.ServeContent(w, r, "", time.Time{}, tarball.Stream)
 	return nil
+}
+
+// startsDownload is false for a request that only checks a copy, or goes on with one.
+func startsDownload(r *http.Request) bool {
+	part := r.Header["Range"]
+	return r.Method == http.MethodGet && r.Header["If-None-Match"] == nil && (part == nil || strings.HasPrefix(part[0], "bytes=0-"))
 }
 
 // sendBytes answers the two common requests itself, since http.ServeContent copies through a buffer.

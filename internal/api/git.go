@@ -114,7 +114,14 @@ func unreadableGitRequest(err error) error {
 }
 
 func (a *api) askGit(r *http.Request, view *catalog.View, body []byte) (*os.File, error) {
-	return a.Git.Answer(r.Context(), view, gitview.Request{Protocol: r.Header.Get("Git-Protocol"), Body: body})
+	request := gitview.Request{Protocol: r.Header.Get("Git-Protocol"), Body: body}
+	answer, err := a.Git.Answer(r.Context(), view, request)
+	if err == nil {
+		if release := a.Git.Fetched(r.Context(), view, request, answer); release != nil {
+			view.Count(release)
+		}
+	}
+	return answer, err
 }
 
 func sendGitAnswer(w http.ResponseWriter, kind string, answer *os.File, err error) error {

@@ -94,4 +94,5 @@ func (a *api) addOperations() {
 		})
 	a.addPublishing(o)
 	a.addPeople(o)
+	a.addReview(o)
 }

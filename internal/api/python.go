@@ -66,11 +66,14 @@ func sendPythonPage(w http.ResponseWriter, r *http.Request, page *pyindex.Page) 
 }
 
 func (a *api) pythonFile(w http.ResponseWriter, r *http.Request, view *catalog.View) error {
-	file, err := a.Python.Open(r.Context(), view, param(r, "project"), param(r, "file"))
+	file, release, err := a.Python.Open(r.Context(), view, param(r, "project"), param(r, "file"))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if startsDownload(r) {
+		view.Count(release.Release)
+	}
 	w.Header()["Content-Type"], w.Header()["Cache-Control"] = gzipType, immutable
 	http.ServeContent(w, r, "", time.Time{}, file)
 	return nil

@@ -3,14 +3,16 @@ package api
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
+	"hash"
 	"io"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"orrery.internal/orrery/internal/hooksign"
 )
 
 const (
@@ -35,25 +37,19 @@ func (a *api) webhook(w http.ResponseWriter, r *http.Request) error {
 
 // proves checks the strongest proof that the sender gave.
 func proves(header http.Header, body io.Reader, secret string) bool {
-	key, prefix, encode := []byte(secret), "", hex.EncodeToString
-	var given []string
+	mac, sum := hmac.New(sha256.New, []byte(secret)), func(mac hash.Hash) string { return hex.EncodeToString(mac.Sum(nil)) }
+	given := []string{strings.TrimPrefix(header.Get("X-Hub-Signature-256"), "sha256="), header.Get("X-Gitea-Signature")}
 	switch {
-	case header.Get("Webhook-Signature") != "": // Standard Webhooks, which GitLab sends
-		stamp := header.Get("Webhook-Timestamp")
+	case header.Get(hooksign.SignatureHeader) != "": // GitLab sends this
+		stamp := header.Get(hooksign.TimeHeader)
 		if seconds, _ := strconv.ParseInt(stamp, 10, 64); time.Since(time.Unix(seconds, 0)).Abs() > webhookSkew {
 			return false
 		}
-		key, _ = base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
-		prefix, encode, given = header.Get("Webhook-Id")+"."+stamp+".", base64.StdEncoding.EncodeToString, strings.Fields(header.Get("Webhook-Signature"))
-	case header.Get("X-Hub-Signature-256") != "" || header.Get("X-Gitea-Signature") != "":
-		given = []string{header.Get("X-Hub-Signature-256"), header.Get("X-Gitea-Signature")}
-	default:
-		return hmac.Equal([]byte(header.Get("X-Gitlab-Token")), key)
+		mac, sum, given = hooksign.New(secret, header.Get(hooksign.IDHeader), stamp), hooksign.Signature, strings.Fields(header.Get(hooksign.SignatureHeader))
+	case given[0]+given[1] == "":
+		return hmac.Equal([]byte(header.Get("X-Gitlab-Token")), []byte(secret))
 	}
-	mac := hmac.New(sha256.New, key)
-	_, err := io.Copy(mac, io.MultiReader(strings.NewReader(prefix), body))
-	want := []byte(encode(mac.Sum(nil)))
-	return err == nil && len(key) > 0 && slices.ContainsFunc(given, func(signature string) bool {
-		return hmac.Equal([]byte(strings.TrimPrefix(strings.TrimPrefix(signature, "sha256="), "v1,")), want)
-	})
+	_, err := io.Copy(mac, body)
+	want := []byte(sum(mac))
+	return err == nil && slices.ContainsFunc(given, func(signature string) bool { return hmac.Equal([]byte(signature), want) })
 }

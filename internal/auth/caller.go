@@ -108,12 +108,33 @@ func (c *Caller) Find(ctx context.Context, s *store.Store, name string, right Ri
 	switch {
 	case errors.Is(err, fault.NotFound) || err == nil && !c.Can(Read, &m.Marketplace):
 		return nil, c.Hidden(name)
-	case err != nil || c.Can(right, &m.Marketplace):
-		return m, err
-	case c.IsAnonymous():
-		return nil, ErrNoToken
+	case err != nil:
+		return nil, err
 	}
-	return nil, fault.Forbidden.Errorf("this needs the role %s in %s, which %s does not have with the token %q", roleFor[right], m.Name, c.Name, c.Token)
+	return m, c.Require(right, &m.Marketplace)
+}
+
+// Require refuses a caller who can see a marketplace, but lacks a right in it.
+func (c *Caller) Require(right Right, m *store.Marketplace) error {
+	switch {
+	case c.Can(right, m):
+		return nil
+	case c.IsAnonymous():
+		return ErrNoToken
+	}
+	return fault.Forbidden.Errorf("this needs the role %s in %s, which %s does not have with the token %q", roleFor[right], m.Name, c.Name, c.Token)
+}
+
+// Among returns the one of a release's authors who is the caller, if any is: by name, by an alias,
+// or as a forge's login that is the first part of their address.
+func (c *Caller) Among(authors []string) string {
+	local, _, _ := strings.Cut(c.Name, "@")
+	for _, author := range authors {
+		if name := accountName(author); name == c.Name || name == local || slices.Contains(c.holder.Aliases, name) {
+			return author
+		}
+	}
+	return ""
 }
 
 // Owns reports whether the caller is among a plugin's owners, or administers its marketplace.

@@ -61,7 +61,7 @@ func Changed[T any](name string, value *T) []string {
 
 func (s *Service) describe(a store.Account) wire.Account {
 	s.applyPolicy(&a)
-	return wire.Account{Name: a.Name, Service: a.Service, Admin: a.Admin, Disabled: a.Disabled, Groups: a.Groups, SignedInAt: a.SignedInAt}
+	return wire.Account{Name: a.Name, Service: a.Service, Admin: a.Admin, Disabled: a.Disabled, Groups: a.Groups, SignedInAt: a.SignedInAt, Aliases: a.Aliases}
 }
 
 // Accounts lists every account.
@@ -77,7 +77,7 @@ func (s *Service) Accounts(ctx context.Context, caller *Caller) (*wire.Accounts,
 	return list, err
 }
 
-// EditAccount disables or enables an account, or makes it an admin or not.
+// EditAccount disables or enables an account, makes it an admin or not, or replaces its aliases.
 func (s *Service) EditAccount(ctx context.Context, caller *Caller, name string, edit wire.AccountEdit) (*wire.Account, error) {
 	if err := caller.RequireAdmin(); err != nil {
 		return nil, err
@@ -85,7 +85,19 @@ func (s *Service) EditAccount(ctx context.Context, caller *Caller, name string, 
 	if name = accountName(name); name == firstAdmin {
 		return nil, errServersOwn
 	}
-	detail := strings.Join(slices.Concat(Changed("admin", edit.Admin), Changed("disabled", edit.Disabled)), " ")
+	if edit.Aliases != nil {
+		aliases := []string{}
+		for _, written := range *edit.Aliases {
+			if len(written) > 320 || !utf8.ValidString(written) || strings.ContainsFunc(strings.TrimSpace(written), unicode.IsControl) {
+				return nil, fault.Invalid.Errorf("%.130q is not a login or an address", written)
+			}
+			if alias := strings.TrimPrefix(accountName(written), "@"); alias != "" {
+				aliases = append(aliases, alias)
+			}
+		}
+		edit.Aliases = &aliases
+	}
+	detail := strings.Join(slices.Concat(Changed("admin", edit.Admin), Changed("disabled", edit.Disabled), Changed("aliases", edit.Aliases)), " ")
 	if err := s.store.EditAccount(ctx, caller.Did("account.edit", store.Marketplace{}, name, detail), edit); err != nil {
 		return nil, err
 	}

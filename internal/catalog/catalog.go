@@ -16,11 +16,13 @@ import (
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/signing"
 	"orrery.internal/orrery/internal/store"
+	"orrery.internal/orrery/internal/viewcache"
 )
 
 const (
 	tarballCacheBytes = 64 << 20
 	matchCacheBytes   = 16 << 20
+	fileIndexBytes    = 32 << 20
 )
 
 // Catalog reads.
@@ -34,11 +36,15 @@ type Catalog struct {
 	tarballs *otter.Cache[string, []byte]
 	hits     *otter.Cache[hitsKey, []hit]
 	corpora  atomic.Uint64
+	// fileIndexes are by their tarball's hash, and views has the contents.
+	fileIndexes *otter.Cache[string, *fileIndex]
+	views       *viewcache.Cache
+	tally       tally
 }
 
 // New makes a Catalog whose links start with publicURL. The caller closes it.
-func New(s *store.Store, key *signing.PrivateKey, publicURL string) *Catalog {
-	c := &Catalog{store: s, key: key, publicURL: strings.TrimRight(publicURL, "/")}
+func New(s *store.Store, key *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
+	c := &Catalog{store: s, key: key, views: views, publicURL: strings.TrimRight(publicURL, "/")}
 	c.directory = store.NewCached(s, c.loadDirectory)
 	c.tarballs = otter.Must(&otter.Options[string, []byte]{
 		MaximumWeight: tarballCacheBytes, Weigher: func(_ string, content []byte) uint32 { return uint32(len(content) + 256) },
@@ -46,13 +52,25 @@ func New(s *store.Store, key *signing.PrivateKey, publicURL string) *Catalog {
 	c.hits = otter.Must(&otter.Options[hitsKey, []hit]{
 		MaximumWeight: matchCacheBytes, Weigher: func(_ hitsKey, hits []hit) uint32 { return uint32(4*cap(hits) + 256) },
 	})
+	c.fileIndexes = otter.Must(&otter.Options[string, *fileIndex]{
+		MaximumWeight: fileIndexBytes, Weigher: func(_ string, index *fileIndex) uint32 { return uint32(200*len(index.List) + 256) },
+	})
+	c.tally.fetches = map[fetchKey]store.Fetch{}
+	c.tally.popularity.Store(&map[int64]int64{})
 	return c
+}
+
+// Forget drops every release's bytes from memory.
+func (c *Catalog) Forget() {
+	c.tarballs.InvalidateAll()
+	c.fileIndexes.InvalidateAll()
 }
 
 // Close stops the caches' own work.
 func (c *Catalog) Close() {
 	c.tarballs.StopAllGoroutines()
 	c.hits.StopAllGoroutines()
+	c.fileIndexes.StopAllGoroutines()
 }
 
 // PublicKey verifies what the catalog serves.
@@ -125,6 +143,20 @@ func (d *directory) visible(caller *auth.Caller) (shelves []*shelf, err error) {
 		return nil, auth.ErrNoToken
 	}
 	return shelves, nil
+}
+
+// scope is the marketplace of this name or, with none, all that the caller can see, in the directory's order.
+func (c *Catalog) scope(ctx context.Context, caller *auth.Caller, name string) (*directory, []*shelf, error) {
+	d, err := c.directory.Get(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if name = strings.TrimSpace(name); name == "" {
+		shelves, err := d.visible(caller)
+		return d, shelves, err
+	}
+	s, err := d.find(caller, name)
+	return d, []*shelf{s}, err
 }
 
 // lazy is made once, when first asked for. Unlike sync.OnceValues, it tries again after an error.

@@ -32,7 +32,10 @@ type doc struct {
 }
 
 // traits are bit sets over the corpus's kinds and agents.
-type traits struct{ kinds, agents uint32 }
+type traits struct {
+	kinds, agents uint32
+	noCode        bool
+}
 
 // values numbers the values of a facet.
 type values struct {
@@ -60,6 +63,7 @@ func (v *values) bit(name string) uint32 {
 }
 
 func (x *corpus) traitsOf(r *store.Release) (t traits) {
+	t.noCode = r.PowersKey == ""
 	for _, kind := range r.Kinds {
 		t.kinds |= x.kinds.bit(string(kind))
 	}

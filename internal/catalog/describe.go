@@ -11,11 +11,7 @@ import (
 
 // Marketplaces describes those that the caller can see.
 func (c *Catalog) Marketplaces(ctx context.Context, caller *auth.Caller) (*wire.Marketplaces, error) {
-	d, err := c.directory.Get(ctx)
-	if err != nil {
-		return nil, err
-	}
-	shelves, err := d.visible(caller)
+	_, shelves, err := c.scope(ctx, caller, "")
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +52,9 @@ func (c *Catalog) describeMirror(caller *auth.Caller, m *store.Mirror) *wire.Mar
 	if m.Failure.String != "" {
 		described.Problems = append([]wire.Problem{{Message: "the last sync failed, so the catalog is as it was before: " + m.Failure.String}}, m.Problems...)
 	}
+	if caller.Can(auth.Review, &m.Marketplace) || caller.Can(auth.Publish, &m.Marketplace) {
+		described.Policy = &m.Policy
+	}
 	if !m.Hosted() && caller.Can(auth.Administer, &m.Marketplace) {
 		described.Mirror = &wire.Mirror{
 			Source: m.Source, Ref: m.Ref, HasCredential: m.Credential != nil, IntervalSeconds: m.IntervalSeconds,
@@ -74,19 +73,26 @@ func (c *Catalog) Plugin(ctx context.Context, caller *auth.Caller, marketplace, 
 	if err != nil {
 		return nil, err
 	}
-	details, err := c.store.Details(ctx, p.in.ID, p.ID, p.latest.ID)
+	details, err := c.store.Details(ctx, p.in.ID, p.ID, p.LatestID)
 	if err != nil {
 		return nil, err
 	}
-	described := &wire.Plugin{Marketplace: p.in.Name, Name: p.Name, Listing: p.Listing, Listed: p.Listed, Problems: []wire.Problem{}}
+	inside := caller.Can(auth.Review, &p.in.Marketplace) || caller.Owns(&p.in.Marketplace, details.Owners)
+	described := &wire.Plugin{
+		Marketplace: p.in.Name, Name: p.Name, Listing: p.Listing, Listed: p.Listed, Deprecated: told(p.Deprecated, inside), Problems: []wire.Problem{},
+	}
 	for _, r := range p.releases {
-		described.Releases = append(described.Releases, c.describeRelease(p, r, details))
+		if inside || !r.Unreleased() {
+			described.Releases = append(described.Releases, c.describeRelease(p, r, details, inside))
+		}
 	}
 	if caller.Can(auth.Publish, &p.in.Marketplace) {
 		described.Owners = details.Owners
 	}
-	described.Latest = new(described.Releases[0])
-	described.Latest.Card = &details.Card
+	if p.latest != nil {
+		described.Latest = new(described.Releases[0])
+		described.Latest.Card = details.Card
+	}
 	for _, problem := range details.Problems {
 		if ident.Key(problem.Plugin) == ident.Key(p.Name) {
 			described.Problems = append(described.Problems, problem)
@@ -101,18 +107,43 @@ func (c *Catalog) Release(ctx context.Context, caller *auth.Caller, ref Ref) (*w
 	if err != nil {
 		return nil, err
 	}
+	return c.withCard(ctx, caller, p, r)
+}
+
+// withCard leaves out the card of a revoked release, but for insiders: it may hold what the release was revoked for.
+func (c *Catalog) withCard(ctx context.Context, caller *auth.Caller, p *plugin, r *store.Release) (*wire.Release, error) {
 	details, err := c.store.Details(ctx, p.in.ID, p.ID, r.ID)
 	if err != nil {
 		return nil, err
 	}
-	described := c.describeRelease(p, r, details)
-	described.Card = &details.Card
+	inside := caller.Can(auth.Review, &p.in.Marketplace) || caller.Owns(&p.in.Marketplace, details.Owners)
+	described := c.describeRelease(p, r, details, inside)
+	if inside || r.State.Served() {
+		described.Card = details.Card
+	}
 	return &described, nil
 }
 
-func (c *Catalog) describeRelease(p *plugin, r *store.Release, details *store.Details) wire.Release {
-	return wire.Release{
-		Version: r.Version, Fingerprint: r.Fingerprint, State: r.State, Retreated: r.Retreated,
-		Tarball: c.tarballOf(p, r), Provenance: details.Provenances[r.ID], CreatedAt: r.CreatedAt.UTC(),
+func (c *Catalog) describeRelease(p *plugin, r *store.Release, details *store.Details, inside bool) wire.Release {
+	described := wire.Release{
+		Version: r.Version, Fingerprint: r.Fingerprint, State: r.State, Retreated: r.Retreated, Purged: r.Purged, PowersKey: r.PowersKey,
+		Tarball: c.tarballOf(p, r), Provenance: details.Provenances[r.ID], CreatedAt: r.CreatedAt.UTC(), Agents: r.Agents, Logo: r.Logo,
 	}
+	switch {
+	case r.State == wire.StateRevoked:
+		described.Decision = told(&p.in.revoked[r.Fingerprint].Decision, inside)
+	case inside:
+		described.Hold, described.Decision = r.Waiting(), r.Decision
+	case r.State == wire.StateYanked:
+		described.Decision = told(r.Decision, inside)
+	}
+	return described
+}
+
+// told keeps from readers who decided, and where.
+func told(decision *wire.Decision, inside bool) *wire.Decision {
+	if decision == nil || inside {
+		return decision
+	}
+	return &wire.Decision{Action: decision.Action, Reason: decision.Reason, At: decision.At}
 }

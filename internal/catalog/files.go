@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/maypok86/otter/v2"
@@ -56,14 +58,17 @@ func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
 func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	index := wire.Index{
 		Name: s.Name, UpstreamName: s.About.Name, Owner: s.About.Owner, Description: s.About.Description, Revision: s.Revision, Renames: s.About.Renames,
-		Plugins: make([]wire.IndexEntry, len(s.listed)),
+		Plugins: make([]wire.IndexEntry, len(s.listed)), Revoked: listRevocations(s.revoked), Reinstated: listRevocations(s.reinstated),
 	}
 	index.Owner.Name = cmp.Or(index.Owner.Name, s.Name)
 	for i, p := range s.listed {
 		index.Plugins[i] = wire.IndexEntry{
 			Name: p.Name, Version: p.latest.Version, Listing: stock.Acceptable(p.Listing), Components: p.latest.Extras.Components,
-			Fingerprint: p.latest.Fingerprint, Tarball: c.tarballOf(p, p.latest),
+			Fingerprint: p.latest.Fingerprint, Tarball: c.tarballOf(p, p.latest), Deprecated: reasonOf(p.Deprecated),
 			Source: wire.IndexSource{Source: "url", URL: c.publicURL + wire.GitPath(s.Name, p.Name), Ref: stock.Tag(p.latest.Version)},
+		}
+		if s.About.Name == "" {
+			index.Plugins[i].UpstreamName = p.latest.Extras.Upstream
 		}
 	}
 	plain, err := json.Marshal(index)
@@ -82,21 +87,32 @@ func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16])}, err
 }
 
+func listRevocations(byFingerprint map[string]*store.Revocation) (list []wire.Revocation) {
+	for _, fingerprint := range slices.Sorted(maps.Keys(byFingerprint)) {
+		r := byFingerprint[fingerprint]
+		list = append(list, wire.Revocation{Plugin: r.Plugin, Version: r.Version, Fingerprint: fingerprint, Reason: r.Decision.Reason, Revision: r.Revision})
+	}
+	return list
+}
+
 // Tarball is a release's bytes: all of them if they are few, and otherwise a stream.
 type Tarball struct {
-	SHA256  string
+	*store.Release
 	Content []byte
 	Stream  *io.SectionReader
 }
 
-// Tarball opens a release.
+// Tarball opens a release. A reviewer can have a held one, though not its signature, without which no client installs it.
 func (c *Catalog) Tarball(ctx context.Context, caller *auth.Caller, ref Ref) (Tarball, error) {
 	p, r, err := c.release(ctx, caller, ref)
+	if err == nil && !r.State.Served() && (r.State == wire.StateRevoked || p.mayOpen(caller, r) != nil) {
+		err = p.served(r)
+	}
 	if err != nil {
 		return Tarball{}, err
 	}
 	if r.Size > store.ChunkSize {
-		return Tarball{SHA256: r.SHA256, Stream: c.store.OpenTarball(ctx, p.in.ID, r.SHA256, r.Size)}, nil
+		return Tarball{Release: r, Stream: c.store.OpenTarball(ctx, p.in.ID, r.SHA256, r.Size)}, nil
 	}
 	content, found := c.tarballs.GetIfPresent(r.SHA256)
 	if !found {
@@ -107,12 +123,15 @@ func (c *Catalog) Tarball(ctx context.Context, caller *auth.Caller, ref Ref) (Ta
 			return content, err
 		}))
 	}
-	return Tarball{SHA256: r.SHA256, Content: content}, err
+	return Tarball{Release: r, Content: content}, err
 }
 
 // Signature returns a release's .minisig.
 func (c *Catalog) Signature(ctx context.Context, caller *auth.Caller, ref Ref) ([]byte, error) {
-	_, r, err := c.release(ctx, caller, ref)
+	p, r, err := c.release(ctx, caller, ref)
+	if err == nil {
+		err = p.served(r)
+	}
 	if err != nil {
 		return nil, err
 	}

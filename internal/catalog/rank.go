@@ -91,8 +91,8 @@ func (s *search) everything() iter.Seq2[int32, float32] {
 	}
 }
 
-// rank packs a doc and its score so that plain ascending order is best first, then by name.
-func rank(doc int32, score float32) uint64 { return uint64(^math.Float32bits(score))<<32 | uint64(doc) }
+// rank packs a doc and its merit so that plain ascending order is best first, then by name.
+func rank(doc int32, merit uint32) uint64 { return uint64(^merit)<<32 | uint64(doc) }
 
 func rankedDoc(rank uint64) int { return int(uint32(rank)) }
 

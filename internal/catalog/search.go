@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ type search struct {
 
 	category, kind, agent string
 	versions              *version.Range
+	noCode                bool
+	order                 wire.Order
+	popularity            map[int64]int64
 }
 
 // Search finds listed plugins.
@@ -56,23 +60,15 @@ func (c *Catalog) Search(ctx context.Context, caller *auth.Caller, query wire.Se
 		r := s.releaseOf(p)
 		page.Results = append(page.Results, wire.SearchResult{
 			Marketplace: p.in.Name, Name: p.Name, Version: r.Version, Listing: p.Listing, Kinds: r.Kinds, Agents: r.Agents,
+			NoCode: r.PowersKey == "", Logo: r.Logo, Deprecated: p.Deprecated != nil, CreatedAt: r.CreatedAt.UTC(), Downloads: s.popularity[p.ID],
 		})
 	}
 	return page, nil
 }
 
 func (c *Catalog) newSearch(ctx context.Context, caller *auth.Caller, query wire.SearchQuery) (s *search, err error) {
-	s = &search{category: ident.Slug(query.Category), agent: ident.Slug(query.Agent)}
-	if s.directory, err = c.directory.Get(ctx); err != nil {
-		return nil, err
-	}
-	if name := strings.TrimSpace(query.Marketplace); name == "" {
-		s.shelves, err = s.directory.visible(caller)
-	} else {
-		s.shelves = make([]*shelf, 1)
-		s.shelves[0], err = s.directory.find(caller, name)
-	}
-	if err != nil {
+	s = &search{category: ident.Slug(query.Category), agent: ident.Slug(query.Agent), noCode: query.NoCode, order: query.Sort, popularity: *c.tally.popularity.Load()}
+	if s.directory, s.shelves, err = c.scope(ctx, caller, query.Marketplace); err != nil {
 		return nil, err
 	}
 	if s.kind, err = parseKind(query.Kind); err != nil {
@@ -126,10 +122,11 @@ func (s *search) releaseOf(p *plugin) *store.Release {
 // filter ranks and counts the docs that pass every filter.
 func (s *search) filter(matches iter.Seq2[int32, float32]) ([]uint64, wire.Facets) {
 	category, knownCategory := s.categories.numbers[s.category]
-	wanted := traits{s.kinds.bit(s.kind), s.agents.bit(s.agent)}
+	wanted := traits{kinds: s.kinds.bit(s.kind), agents: s.agents.bit(s.agent)}
 	categories, shelves := make([]int, len(s.categories.names)), make([]int, len(s.open))
 	var kinds, agents [32]int
 	var ranked []uint64
+	var noCode int
 	for i, score := range matches {
 		doc := &s.docs[i]
 		if !s.open[doc.shelf] || s.category != "" && (!knownCategory || doc.category != category) {
@@ -143,10 +140,13 @@ func (s *search) filter(matches iter.Seq2[int32, float32]) ([]uint64, wire.Facet
 			}
 			has = s.traitsOf(r)
 		}
-		if s.kind != "" && has.kinds&wanted.kinds == 0 || s.agent != "" && has.agents&wanted.agents == 0 {
+		if s.kind != "" && has.kinds&wanted.kinds == 0 || s.agent != "" && has.agents&wanted.agents == 0 || s.noCode && !has.noCode {
 			continue
 		}
-		ranked = append(ranked, rank(i, score))
+		ranked = append(ranked, rank(i, s.merit(doc, score)))
+		if has.noCode {
+			noCode++
+		}
 		categories[doc.category]++
 		shelves[doc.shelf]++
 		countBits(&kinds, has.kinds)
@@ -158,8 +158,21 @@ func (s *search) filter(matches iter.Seq2[int32, float32]) ([]uint64, wire.Facet
 	}
 	return ranked, wire.Facets{
 		Categories: facet(s.categories.names, categories), Marketplaces: facet(names, shelves),
-		Kinds: facet(s.kinds.names, kinds[:]), Agents: facet(s.agents.names, agents[:]),
+		Kinds: facet(s.kinds.names, kinds[:]), Agents: facet(s.agents.names, agents[:]), NoCode: noCode,
 	}
+}
+
+// merit is what the results are sorted by, highest first. Among equals the name decides.
+func (s *search) merit(doc *doc, relevance float32) uint32 {
+	switch s.order {
+	case wire.ByName:
+		return 0
+	case wire.ByNewest:
+		return uint32(s.releaseOf(doc.plugin).CreatedAt.Unix())
+	case wire.ByDownloads:
+		return uint32(min(s.popularity[doc.plugin.ID], math.MaxUint32))
+	}
+	return math.Float32bits(relevance) // which is never negative, and so sorts as its bits do
 }
 
 func countBits(counts *[32]int, set uint32) {

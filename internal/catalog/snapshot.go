@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"orrery.internal/orrery/internal/auth"
-	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/version"
@@ -18,18 +16,24 @@ import (
 type snapshot struct {
 	store.Header
 	// listed is sorted by name; byName also has the plugins that left.
-	listed []*plugin
-	byName map[string]*plugin
-	index  lazy[Index]
+	listed  []*plugin
+	byName  map[string]*plugin
+	index   lazy[Index]
+	waiting []waiting
+	// revoked has, by fingerprint, the revocations that are in force, and reinstated the last word on the others.
+	revoked, reinstated map[string]*store.Revocation
 }
 
 type plugin struct {
 	*store.Plugin
-	in     *snapshot
-	slug   string
+	in   *snapshot
+	slug string
+	// latest is nil if no release is live.
 	latest *store.Release
-	// releases has the latest first, then those the branch held before, then those from tags.
+	// releases has the latest first, then those that the branch has held, then those from tags.
 	releases []*store.Release
+	// released says that readers have been told of some release.
+	released bool
 
 	parse      sync.Once
 	candidates []version.Candidate
@@ -56,8 +60,13 @@ func newSnapshot(contents *store.Contents) *snapshot {
 	}
 	for i := range contents.Releases {
 		r := &contents.Releases[i]
-		if p := byID[r.PluginID]; r.ID == p.LatestID {
-			p.latest = r
+		p := byID[r.PluginID]
+		if p.released = p.released || !r.Unreleased(); r.Waits() {
+			s.waiting = append(s.waiting, waiting{r, p})
+		}
+		if r.ID == p.LatestID {
+			// Until the return to an earlier release is approved, this one is what every view gives.
+			p.latest, r.Retreated = r, false
 		} else {
 			p.releases = append(p.releases, r)
 		}
@@ -66,60 +75,38 @@ func newSnapshot(contents *store.Contents) *snapshot {
 		slices.SortFunc(p.releases, func(a, b *store.Release) int {
 			return cmp.Or(cmp.Compare(b.BranchSince, a.BranchSince), cmp.Compare(b.ID, a.ID))
 		})
-		p.releases = slices.Insert(p.releases, 0, p.latest)
+		if p.latest != nil {
+			p.releases = slices.Insert(p.releases, 0, p.latest)
+		}
 	}
+	s.addRevocations(contents.Revocations)
 	return s
+}
+
+// addRevocations takes them oldest first.
+func (s *snapshot) addRevocations(revocations []store.Revocation) {
+	s.revoked, s.reinstated = map[string]*store.Revocation{}, map[string]*store.Revocation{}
+	for i, r := range revocations {
+		if r.Active {
+			s.revoked[r.Fingerprint] = &revocations[i]
+			delete(s.reinstated, r.Fingerprint)
+		} else if s.revoked[r.Fingerprint] == nil {
+			s.reinstated[r.Fingerprint] = &revocations[i]
+		}
+	}
 }
 
 // best returns the release that a range chooses, or nil.
 func (p *plugin) best(within version.Range) *store.Release {
 	p.parse.Do(func() {
 		for _, r := range p.releases {
-			p.candidates = append(p.candidates, version.Candidate{Version: version.Parse(r.Version), ExactOnly: r.Retreated})
+			p.candidates = append(p.candidates, version.Candidate{Version: version.Parse(r.Version), ExactOnly: r.Retreated || r.State != wire.StateLive})
 		}
 	})
-	if i := within.Best(p.candidates); i >= 0 {
+	if i := within.Best(p.candidates); i >= 0 && p.releases[i].State.Served() {
 		return p.releases[i]
 	}
 	return nil
-}
-
-func (c *Catalog) snapshot(ctx context.Context, caller *auth.Caller, marketplace string) (*snapshot, error) {
-	s, err := c.shelf(ctx, caller, marketplace)
-	if err != nil {
-		return nil, err
-	}
-	return c.contents(ctx, s)
-}
-
-func (c *Catalog) plugin(ctx context.Context, caller *auth.Caller, marketplace, name string) (*plugin, error) {
-	s, err := c.snapshot(ctx, caller, marketplace)
-	if err != nil {
-		return nil, err
-	}
-	if p := s.byName[ident.Key(name)]; p != nil {
-		return p, nil
-	}
-	if renamed := s.About.Renames[name]; renamed != nil {
-		return nil, fault.NotFound.Errorf("%.130q is now called %q in %s", name, *renamed, s.Name)
-	}
-	return nil, fault.NotFound.Errorf("there is no plugin %.130q in %s", name, s.Name)
-}
-
-// Ref names a release exactly.
-type Ref struct{ Marketplace, Plugin, Version string }
-
-func (c *Catalog) release(ctx context.Context, caller *auth.Caller, ref Ref) (*plugin, *store.Release, error) {
-	p, err := c.plugin(ctx, caller, ref.Marketplace, ref.Plugin)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, r := range p.releases {
-		if r.Version == ref.Version {
-			return p, r, nil
-		}
-	}
-	return nil, nil, fault.NotFound.Errorf("%s@%s has no release %.130q; the latest is %s", p.Name, p.in.Name, ref.Version, p.latest.Version)
 }
 
 func (c *Catalog) tarballOf(p *plugin, r *store.Release) wire.Tarball {

@@ -17,7 +17,8 @@ type View struct {
 	// Plugin is nil for a whole marketplace.
 	Plugin *store.Plugin
 
-	store   *store.Store
+	catalog *Catalog
+	caller  *auth.Caller
 	plugins iter.Seq[*plugin]
 }
 
@@ -34,20 +35,23 @@ func (c *Catalog) View(ctx context.Context, caller *auth.Caller, marketplace, pl
 		if err != nil {
 			return nil, err
 		}
-		return &View{Marketplace: s.Marketplace, store: c.store, plugins: maps.Values(s.byName)}, nil
+		return &View{Marketplace: s.Marketplace, catalog: c, caller: caller, plugins: maps.Values(s.byName)}, nil
 	}
 	p, err := c.plugin(ctx, caller, marketplace, pluginName)
+	if err == nil && !p.released {
+		err = p.in.noPlugin(pluginName)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &View{Marketplace: p.in.Marketplace, Plugin: p.Plugin, store: c.store, plugins: slices.Values([]*plugin{p})}, nil
+	return &View{Marketplace: p.in.Marketplace, Plugin: p.Plugin, catalog: c, caller: caller, plugins: slices.Values([]*plugin{p})}, nil
 }
 
-// Releases yields every release, in no order.
+// Releases yields, in no order, every release that is or was served. History needs the revoked ones; nothing else may offer them.
 func (v *View) Releases(yield func(Release) bool) {
 	for p := range v.plugins {
 		for _, r := range p.releases {
-			if !yield(Release{r, p.Plugin}) {
+			if !r.Unreleased() && !yield(Release{r, p.Plugin}) {
 				return
 			}
 		}
@@ -56,8 +60,11 @@ func (v *View) Releases(yield func(Release) bool) {
 
 // Open reads a release's tarball.
 func (v *View) Open(ctx context.Context, r Release) io.Reader {
-	return v.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size)
+	return v.catalog.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size)
 }
+
+// Count notes a download.
+func (v *View) Count(r *store.Release) { v.catalog.Count(v.caller, r) }
 
 // History returns what happened after a revision, up to the view's own.
 func (v *View) History(ctx context.Context, after int64) (*store.History, error) {
@@ -65,5 +72,5 @@ func (v *View) History(ctx context.Context, after int64) (*store.History, error)
 	if v.Plugin != nil {
 		pluginID = v.Plugin.ID
 	}
-	return v.store.History(ctx, v.ID, pluginID, after, v.Revision)
+	return v.catalog.store.History(ctx, v.ID, pluginID, after, v.Revision)
 }

@@ -3,6 +3,7 @@ package filediff
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,8 +15,8 @@ import (
 	"orrery.internal/orrery/internal/bundle"
 )
 
-// maxText is the largest file that is shown line by line.
-const maxText = 1 << 20
+// MaxText is the largest file that is shown line by line.
+const MaxText = 1 << 20
 
 // Change is one file that differs. Before or After is nil for an added or a removed one.
 type Change struct {
@@ -30,6 +31,8 @@ func (c Change) Kind() string {
 		return "added"
 	case c.After == nil:
 		return "removed"
+	case c.Before.SHA256 != c.After.SHA256 && c.Before.Executable != c.After.Executable:
+		return "edited, run bit changed"
 	case c.Before.SHA256 != c.After.SHA256:
 		return "edited"
 	case c.After.Executable:
@@ -37,6 +40,38 @@ func (c Change) Kind() string {
 	}
 	return "made not executable"
 }
+
+// Size is that of both sides together.
+func (c Change) Size() int64 { return sizeOf(c.Before) + sizeOf(c.After) }
+
+// IsLarge reports whether either side is too large to be shown as lines.
+func (c Change) IsLarge() bool { return max(sizeOf(c.Before), sizeOf(c.After)) > MaxText }
+
+func sizeOf(entry *bundle.Entry) int64 { return cmp.Or(entry, &bundle.Entry{}).Size }
+
+// Reader reads one side's files.
+type Reader func(path string) ([]byte, error)
+
+// Lines is the change as a unified diff of a file of this name. It gives false for a binary or a large one.
+func (c Change) Lines(name string, before, after Reader) (diff string, isText bool, err error) {
+	if c.IsLarge() {
+		return "", false, nil
+	}
+	var old, next []byte
+	if c.Before != nil {
+		old, err = before(c.Path)
+	}
+	if c.After != nil && err == nil {
+		next, err = after(c.Path)
+	}
+	if err != nil || bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(next, 0) >= 0 {
+		return "", false, err
+	}
+	return udiff.Unified("a/"+oneLine(name), "b/"+oneLine(name), string(old), string(next)), true, nil
+}
+
+// oneLine keeps a line break in a path from starting a line of its own.
+func oneLine(path string) string { return strings.ReplaceAll(path, "\n", `\n`) }
 
 // Compare lists the differences, sorted by path.
 func Compare(before, after bundle.Listing) []Change {
@@ -67,35 +102,19 @@ type Side struct {
 // Write writes a unified diff, with dir before each path. A file that cannot be shown as lines is still named.
 func Write(w io.Writer, dir string, before, after Side) error {
 	for _, change := range Compare(before.Listing, after.Listing) {
-		// A line break in a path must not start a line of its own.
-		name := strings.ReplaceAll(dir+"/"+change.Path, "\n", `\n`)
-		old, oldIsText, err := text(before.Files, change.Before)
+		name := dir + "/" + change.Path
+		body, isText, err := change.Lines(name, before.read, after.read)
 		if err != nil {
 			return err
 		}
-		next, nextIsText, err := text(after.Files, change.After)
-		if err != nil {
-			return err
+		if !isText {
+			body = "(binary, or over 1 MiB: its lines are not shown)\n"
 		}
-		kind := change.Kind()
-		if change.Before != nil && change.After != nil && kind == "edited" && change.Before.Executable != change.After.Executable {
-			kind += ", run bit changed"
-		}
-		body := "(binary, or over 1 MiB: its lines are not shown)\n"
-		if oldIsText && nextIsText {
-			body = udiff.Unified("a/"+name, "b/"+name, old, next)
-		}
-		if _, err := fmt.Fprintf(w, "diff %s (%s)\n%s", name, kind, body); err != nil {
+		if _, err := fmt.Fprintf(w, "diff %s (%s)\n%s", oneLine(name), change.Kind(), body); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func text(files fs.FS, entry *bundle.Entry) (content string, isText bool, err error) {
-	if entry == nil || entry.Size > maxText {
-		return "", entry == nil, nil
-	}
-	read, err := fs.ReadFile(files, entry.Path)
-	return string(read), !bytes.Contains(read, []byte{0}), err
-}
+func (s Side) read(path string) ([]byte, error) { return fs.ReadFile(s.Files, path) }

@@ -58,11 +58,19 @@ func (e *RefusalError) Error() string { return string(e.Answer[4:]) }
 
 var errStale = errors.New("the repository must be brought up to date")
 
+// repositoryOf names a view's repository in the cache. A purge rewrites history, and so starts another.
+func repositoryOf(view *catalog.View) string {
+	if view.Plugin == nil {
+		return fmt.Sprint("git ", view.ID, " after ", view.Purges)
+	}
+	return fmt.Sprint("git ", view.ID, " after ", view.Purges, " of ", view.Plugin.ID)
+}
+
 // Answer returns the body of the response.
 func (s *Server) Answer(ctx context.Context, view *catalog.View, request Request) (file *os.File, err error) {
-	repository, stamp := fmt.Sprint("git ", view.ID), fmt.Sprint(view.Revision)
+	repository, stamp := repositoryOf(view), fmt.Sprint(view.Revision)
 	if view.Plugin != nil { // its tags change without a revision
-		repository, stamp = fmt.Sprint(repository, " ", view.Plugin.ID), fmt.Sprint(stamp, " ", view.Generation)
+		stamp = fmt.Sprint(stamp, " ", view.Generation)
 	}
 	key := fmt.Sprint(repository, " at ", stamp, " ", request.version2(), request.Body == nil, sha256.Sum256(request.Body))
 	// A repository that is deleted from under git fails it, and is then built again.

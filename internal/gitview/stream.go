@@ -41,7 +41,9 @@ func tagsOf(view *catalog.View) map[string]catalog.Release {
 	tags := map[string]catalog.Release{}
 	if view.Plugin != nil {
 		for release := range view.Releases {
-			tags[stock.Tag(release.Version)] = release
+			if release.State.Served() {
+				tags[stock.Tag(release.Version)] = release
+			}
 		}
 	}
 	return tags
@@ -129,10 +131,8 @@ func (s *stream) plugin(ctx context.Context, history *store.History, releases ma
 	var latest int64
 	for _, past := range history.Entries {
 		// Coming back with the same release gets a commit, since a later update cannot tell what it left with.
-		if past.Revision > s.before.Through && past.ReleaseID != 0 && past.ReleaseID != latest {
-			s.commitOnBranch(past.Revision, describe(releases[past.ReleaseID]))
-			_, _ = s.WriteString("deleteall\n")
-			if err := s.files(ctx, "", releases[past.ReleaseID]); err != nil {
+		if past.Revision > s.before.Through && (past.ReleaseID != 0 && past.ReleaseID != latest || past.Retained != nil) {
+			if err := s.moveBranch(ctx, past.Revision, releases[*cmp.Or(past.Retained, &past.ReleaseID)]); err != nil {
 				return err
 			}
 		}
@@ -148,6 +148,19 @@ func (s *stream) plugin(ctx context.Context, history *store.History, releases ma
 		}
 	}
 	return nil
+}
+
+// moveBranch has a plugin's branch hold a release or, given the zero one, nothing.
+func (s *stream) moveBranch(ctx context.Context, revision int64, to catalog.Release) error {
+	message := "No release is live\n"
+	if to.Release != nil {
+		message = describe(to)
+	}
+	s.commitOnBranch(revision, message)
+	if _, _ = s.WriteString("deleteall\n"); to.Release == nil {
+		return nil
+	}
+	return s.files(ctx, "", to)
 }
 
 func describe(release catalog.Release) string {

@@ -21,6 +21,7 @@ const maxTOML = 64 << 10
 
 // Python is the tables of pyproject.toml that say what installing a Maestro plugin runs and brings.
 type Python struct {
+	File jsondoc.Value
 	// Project is [project] or, in a package that has its agents there, [tool.poetry].
 	Project jsondoc.Value
 	// EntryPoints maps a group, then a name, to "module:object".
@@ -37,7 +38,7 @@ func parsePyproject(place Place, text string) (*Manifest, bool, error) {
 	if err != nil {
 		return nil, false, err
 	}
-	python := &Python{Project: doc.Get("project"), EntryPoints: doc.Get("project").Get("entry-points"), BuildSystem: doc.Get("build-system")}
+	python := &Python{File: doc, Project: doc.Get("project"), EntryPoints: doc.Get("project").Get("entry-points"), BuildSystem: doc.Get("build-system")}
 	if poetry := doc.Get("tool").Get("poetry"); !python.EntryPoints.Get(MaestroGroup).Exists() {
 		python.Project, python.EntryPoints = poetry, poetry.Get("plugins")
 	}

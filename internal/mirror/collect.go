@@ -41,8 +41,8 @@ type collector struct {
 	general  []wire.Problem
 	byPlugin map[string][]wire.Problem
 
-	made, unlisted int
-	unsettled      bool
+	made, held, unlisted int
+	unsettled            bool
 }
 
 // prepare sets what is known before any entry is built.
@@ -71,11 +71,11 @@ func (r *run) prepare(ctx context.Context, file *marketplace.File, commit string
 		for _, sum := range p.Tarballs {
 			r.stored[sum] = true
 		}
-		if p.Listed && !named[key] {
-			r.change.Unlist, p.Listed = append(r.change.Unlist, p.Name), false
+		if p.Present && !named[key] {
+			r.change.Unlist, p.Present = append(r.change.Unlist, p.Name), false
 			r.unlisted++
 		}
-		if r.mirrored[key] = p; p.Listed {
+		if r.mirrored[key] = p; p.Present {
 			r.latestKeys[key] = p.InputKey
 		}
 	}
@@ -134,7 +134,7 @@ func (r *run) take(ctx context.Context, built result) error {
 	case built.candidate != nil:
 		messages = built.candidate.Notes
 		r.change.Heads = append(r.change.Heads, built.candidate)
-		r.mirrored[key] = store.Mirrored{Listed: true}
+		r.mirrored[key] = store.Mirrored{Present: true}
 	}
 	delete(r.byPlugin, key)
 	for _, message := range messages {
@@ -151,7 +151,7 @@ func (r *run) keep(ctx context.Context, built result) error {
 	if err := r.keepTarball(ctx, built); err != nil || built.candidate == nil {
 		return err
 	}
-	if r.weight += built.candidate.Plugin.Weight; r.weight < maxUnpublished {
+	if r.weight += built.candidate.Weight; r.weight < maxUnpublished {
 		return nil
 	}
 	return r.publish(ctx)
@@ -198,11 +198,11 @@ func (r *run) publish(ctx context.Context) error {
 		return err
 	}
 	r.change.Mirror.Problems = r.problems()
-	made, err := r.Registry.Apply(ctx, r.lock, r.change)
+	applied, err := r.Registry.Apply(ctx, r.lock, r.mirror.ID, r.change)
 	if err != nil {
 		return err
 	}
-	r.made, r.weight = r.made+made, 0
+	r.made, r.held, r.weight = r.made+applied.Made, r.held+applied.Held, 0
 	r.change = registry.Change{About: r.change.About, Mirror: store.MirrorState{Commit: r.change.Mirror.Commit}}
 	return nil
 }

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -15,6 +14,7 @@ import (
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/marketplace"
 	"orrery.internal/orrery/internal/plugin"
+	"orrery.internal/orrery/internal/policy"
 	"orrery.internal/orrery/internal/source"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/wire"
@@ -55,7 +55,7 @@ func (w *Worker) newRun(job syncJob, progress *progress) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.session, err = w.Fetcher.Session(address, credential, filepath.Join(w.CacheDir, strconv.FormatInt(mirror.ID, 10)))
+	r.session, err = w.Fetcher.Session(address, credential, filepath.Join(w.CacheDir, cacheName(mirror.Marketplace)))
 	return r, err
 }
 
@@ -79,7 +79,7 @@ func (r *run) sync(ctx context.Context) (outcome *wire.Outcome, settledKey strin
 	if err != nil {
 		return nil, "", err
 	}
-	settledKey = keyOf(commit, fmt.Sprint(allTags, r.mirror.TagLimit, plugin.ReaderVersion, *r.Limits))
+	settledKey = keyOf(commit, fmt.Sprint(allTags, r.mirror.TagLimit, plugin.ReaderVersion, *r.Limits, r.mirror.Policy.Include, r.mirror.Policy.Exclude))
 	if settledKey == r.mirror.SettledKey && r.change.Mirror.Adopted == nil {
 		return &wire.Outcome{Commit: commit, Plugins: r.mirror.Listed, Problems: r.mirror.Problems}, settledKey, nil
 	}
@@ -105,6 +105,10 @@ func (r *run) mirrorFiles(ctx context.Context, from *origin, tags []versionTag) 
 	if was := r.mirror.About.File; was != "" && file.Path == "" && r.change.Mirror.Adopted == nil {
 		return nil, fmt.Errorf("%s has gone from the source; if that is meant, edit the mirror to give its source again", was)
 	}
+	// What the policy does not admit is not even fetched.
+	rules := policy.New(r.mirror.Policy)
+	file.Entries = slices.DeleteFunc(file.Entries, func(entry marketplace.Entry) bool { return !rules.Admits(entry.Name) })
+	file.Problems = slices.DeleteFunc(file.Problems, func(problem wire.Problem) bool { return problem.Plugin != "" && !rules.Admits(problem.Plugin) })
 	if err := r.prepare(ctx, file, from.provenance.Commit); err != nil {
 		return nil, err
 	}
@@ -115,13 +119,11 @@ func (r *run) mirrorFiles(ctx context.Context, from *origin, tags []versionTag) 
 	if err := r.indexTags(ctx, tags, file.Entries); err != nil {
 		return nil, err
 	}
-	outcome := &wire.Outcome{Commit: from.provenance.Commit, NewReleases: r.made, Unlisted: r.unlisted, Problems: r.problems()}
-	for p := range maps.Values(r.mirrored) {
-		if p.Listed {
-			outcome.Plugins++
-		}
+	now, err := r.Store.Mirror(ctx, r.mirror.ID)
+	if err != nil {
+		return nil, err
 	}
-	return outcome, nil
+	return &wire.Outcome{Commit: from.provenance.Commit, Plugins: now.Listed, NewReleases: r.made, Held: r.held, Unlisted: r.unlisted, Problems: r.problems()}, nil
 }
 
 // isLatest tells whether a plugin's latest release was made from the input with a given key.

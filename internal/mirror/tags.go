@@ -61,7 +61,7 @@ func (r *run) indexTags(ctx context.Context, tags []versionTag, entries []market
 	x := &tagIndexer{run: r, listed: map[string]bool{}, readKeys: keys}
 	for _, entry := range entries {
 		if key := ident.Key(entry.Name); entry.Source.Kind == marketplace.Local {
-			x.listed[key] = r.mirrored[key].Listed
+			x.listed[key] = r.mirrored[key].Present
 		}
 	}
 	tags = slices.DeleteFunc(tags, func(t versionTag) bool {
@@ -181,7 +181,7 @@ func (x *tagIndexer) buildOnce(ctx context.Context, entry marketplace.Entry, fro
 	if earlier != nil {
 		built.candidate = placed(*earlier, t)
 	} else if built.candidate != nil {
-		if x.packedWeight.Add(built.candidate.Plugin.Weight) > maxUnpublished {
+		if x.packedWeight.Add(built.candidate.Weight) > maxUnpublished {
 			x.packed.Clear()
 			x.packedWeight.Store(0)
 		}

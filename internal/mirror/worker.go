@@ -34,6 +34,8 @@ const (
 	// maxStarts keeps a source that brings the server down from doing so at every restart.
 	maxStarts  = 3
 	maxBackOff = time.Hour
+	// One failure is no news, so the notice goes out once, with the second in a row.
+	failuresToNotify = 2
 
 	removed = "the marketplace was removed"
 )
@@ -189,6 +191,11 @@ func (w *Worker) fail(ctx context.Context, job syncJob, failure error) error {
 		return err
 	case now.Revision == 0: // nothing was ever served, so adding it changes nothing
 		if err := w.Store.RemoveMarketplace(ctx, store.Syncer.Did("marketplace.remove", mirror.Marketplace, "", "its first sync failed")); err != nil {
+			return err
+		}
+	case !end.SparesMirror && now.Failures+1 == failuresToNotify:
+		notice := wire.Notice{Topic: wire.TopicFailing, Marketplace: mirror.Name, At: time.Now().UTC(), Message: fmt.Sprintf("%.1000s", end.Failure)}
+		if err := w.Store.Notify(ctx, mirror.ID, notice); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // ReaderVersion is raised when stored cards must be made again.
-const ReaderVersion = 2
+const ReaderVersion = 3
 
 // Plugin is what a plugin's files say about it.
 type Plugin struct {
@@ -58,6 +58,7 @@ func Read(files fs.FS, name string, limits *limit.Set) (*Plugin, error) {
 	}
 	keplerFinds := r.readParts(manifests)
 	r.checkPaths()
+	r.readDescriptors(manifests)
 	logo := r.logo(primary)
 	if r.err != nil {
 		return nil, r.err

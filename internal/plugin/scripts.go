@@ -154,6 +154,10 @@ func (r *reader) checkScriptLines(f file, text string) {
 			continue
 		}
 		if slices.ContainsFunc([]string{"curl", "wget", "npx", "uvx"}, func(name string) bool { return strings.Contains(statement, name) }) && r.spend(len(statement)) {
+			script := &r.card.Scripts[len(r.card.Scripts)-1]
+			if line := strings.TrimSpace(statement); !strings.HasPrefix(line, "#") {
+				script.Fetches = append(script.Fetches, line)
+			}
 			report := shell.Examine(statement, nil)
 			r.warnOfShell(place{f.path, number + 1 - max(1, strings.Count(statement, "\n"))}, shell.Report{RunsDownload: report.RunsDownload, Unpinned: report.Unpinned})
 		}

@@ -63,11 +63,18 @@ type job struct {
 	// refused is set for an event in which others than the repository's writers have a say.
 	refused    bool
 	provenance wire.Provenance
+	// actors are the logins and addresses of whoever pushed the tag.
+	actors []string
 }
 
 func (i Issuer) jobOf(c claims) job {
 	j := job{refType: c.get("ref_type"), environment: c.get("environment")}
 	j.provenance = wire.Provenance{Commit: c.get("sha").value, Tag: strings.TrimPrefix(c.get("ref").value, "refs/tags/"), Verified: true}
+	for _, name := range []string{"actor", "user_login", "user_email"} {
+		if actor := c.get(name).value; actor != "" {
+			j.actors = append(j.actors, actor)
+		}
+	}
 	var run string
 	if i.Forge == GitHub {
 		j.repository, j.repositoryID, j.ownerID = c.get("repository"), c.get("repository_id"), c.get("repository_owner_id")

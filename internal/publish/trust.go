@@ -160,7 +160,7 @@ func (s *Service) exchange(ctx context.Context, caller *auth.Caller, marketplace
 	event := store.Actor{Name: from.owner(j), Address: caller.Address}.Did("job.sign-in", m.Marketplace, j.provenance.Tag, j.provenance.Run)
 	err = s.Store.AddJobToken(ctx, event, v.identity, func(all []wire.Publisher) (wire.Publisher, store.NewToken, error) {
 		publisher, err := j.choose(slices.DeleteFunc(all, func(p wire.Publisher) bool { return p.Issuer != from.URL || !j.concerns(p) }), untrusted)
-		token.Job = &store.Job{Owner: event.Name, Plugins: publisher.Plugins, Provenance: j.provenance}
+		token.Job = &store.Job{Owner: event.Name, Plugins: publisher.Plugins, Provenance: j.provenance, Actors: j.actors}
 		return publisher, token, err
 	})
 	return &wire.JobToken{Secret: secret, ExpiresAt: time.Now().Add(jobTokenLife).UTC()}, err

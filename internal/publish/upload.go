@@ -90,6 +90,12 @@ func (s *Service) Publish(ctx context.Context, caller *auth.Caller, marketplace 
 	if err := settle(candidate, stated, tag, provenance); err != nil {
 		return nil, err
 	}
+	if tagger := strings.TrimSpace(stated.Tagger); tagger != "" {
+		candidate.Authors = append(candidate.Authors, tagger)
+	}
+	if job := caller.Job(); job != nil {
+		candidate.Authors = append(candidate.Authors, job.Actors...)
+	}
 	// A sender can keep an upload open for as long as they like, and lose their right meanwhile.
 	if err := caller.Refresh(ctx); err != nil {
 		return nil, err
@@ -219,17 +225,17 @@ var errNoName = errors.New("the archive does not name one plugin; put a name in 
 
 // settle fills in what only the publisher can say, and refuses a tag or a version that the files contradict.
 func settle(c *registry.Candidate, stated wire.Upload, tag version.Tag, provenance wire.Provenance) error {
-	if c.Declared == version.None && c.Plugin.Version == "" {
+	if c.Declared == version.None && !c.Versioned {
 		c.Declared = version.Declared(cmp.Or(strings.TrimSpace(stated.Version), tag.Version))
 	}
 	switch {
-	case tag.Plugin != "" && ident.Key(tag.Plugin) != ident.Key(c.Plugin.Name):
-		return fault.Invalid.Errorf("the tag %s is for the plugin %s, not %s", provenance.Tag, tag.Plugin, c.Plugin.Name)
+	case tag.Plugin != "" && ident.Key(tag.Plugin) != ident.Key(c.Name):
+		return fault.Invalid.Errorf("the tag %s is for the plugin %s, not %s", provenance.Tag, tag.Plugin, c.Name)
 	case tag.Version != "" && !tag.Agrees(c.Declared):
-		return fault.Invalid.Errorf("the tag %s does not agree with the version %s that %s declares; change one of them", provenance.Tag, c.Declared, c.Plugin.Name)
+		return fault.Invalid.Errorf("the tag %s does not agree with the version %s that %s declares; change one of them", provenance.Tag, c.Declared, c.Name)
 	}
 	display := func(text string) string { return manifest.Display(jsondoc.String(text)) }
 	c.Listing.Description, c.Listing.Category = cmp.Or(display(stated.Description), c.Listing.Description), cmp.Or(display(stated.Category), c.Listing.Category)
-	c.Provenance, c.Words = provenance, registry.WordsOf(c.Plugin, c.Listing)
+	c.Provenance, c.Words = provenance, registry.WordsOf(c.Name, c.Card, c.Listing)
 	return nil
 }

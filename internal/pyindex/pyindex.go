@@ -18,6 +18,7 @@ import (
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/sdist"
 	"orrery.internal/orrery/internal/viewcache"
+	"orrery.internal/orrery/internal/wire"
 )
 
 // Index makes the pages and the files.
@@ -56,6 +57,12 @@ func offers(view *catalog.View) map[string][]offer {
 			projects[d.Project] = append(earlier, offer{release, d, order})
 		}
 	}
+	// Only now, since a revoked release keeps its version from others.
+	for name, all := range projects {
+		if projects[name] = slices.DeleteFunc(all, func(o offer) bool { return !o.State.Served() }); len(projects[name]) == 0 {
+			delete(projects, name)
+		}
+	}
 	return projects
 }
 
@@ -63,6 +70,8 @@ func offers(view *catalog.View) map[string][]offer {
 func (o offer) yanked(all []offer) string {
 	latest := slices.IndexFunc(all, func(other offer) bool { return other.ID == o.Plugin.LatestID })
 	switch {
+	case o.State == wire.StateYanked:
+		return cmp.Or(o.Decision.Reason, "yanked")
 	case !o.Plugin.Listed || latest < 0:
 		return "no longer in its marketplace"
 	case o.Retreated:
@@ -80,18 +89,19 @@ func (x *Index) project(view *catalog.View, name string) ([]offer, error) {
 	return nil, fault.NotFound.Errorf("no Maestro plugin in %s is the Python project %.130q", view.Name, name)
 }
 
-// Open returns a distribution.
-func (x *Index) Open(ctx context.Context, view *catalog.View, project, fileName string) (*os.File, error) {
+// Open returns a distribution, and the release that it is made of.
+func (x *Index) Open(ctx context.Context, view *catalog.View, project, fileName string) (*os.File, *catalog.Release, error) {
 	all, err := x.project(view, project)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, o := range all {
 		if o.file.FileName() == fileName {
-			return x.open(ctx, view, o)
+			file, err := x.open(ctx, view, o)
+			return file, &o.Release, err
 		}
 	}
-	return nil, fault.NotFound.Errorf("%s has no file %.200q", all[0].file.Project, fileName)
+	return nil, nil, fault.NotFound.Errorf("%s has no file %.200q", all[0].file.Project, fileName)
 }
 
 func (o offer) key() string { return "sdist " + o.Fingerprint + " " + o.file.FileName() }

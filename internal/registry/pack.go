@@ -5,10 +5,13 @@ import (
 	"encoding/hex"
 	"io"
 
+	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/limit"
+	"orrery.internal/orrery/internal/plugin"
 	"orrery.internal/orrery/internal/release"
 	"orrery.internal/orrery/internal/signing"
 	"orrery.internal/orrery/internal/stock"
+	"orrery.internal/orrery/internal/store"
 )
 
 // Pack makes a candidate of a draft, whether mirrored or uploaded. upstream is what its dependencies call
@@ -31,8 +34,14 @@ func Pack(draft *release.Draft, upstream, dir string, limits *limit.Set) (*Candi
 		return nil, tarball, spoolError(err)
 	}
 	return &Candidate{
-		Plugin: packed.Plugin, Declared: packed.Version, Fingerprint: packed.Files.Fingerprint(), Listing: packed.Listing, Notes: packed.Problems,
-		Words: WordsOf(packed.Plugin, packed.Listing), Extras: stock.ExtrasOf(files, upstream, limits),
+		Name: packed.Plugin.Name, Versioned: packed.Plugin.Version != "", Derived: Derive(packed.Plugin, packed.Files), Weight: packed.Plugin.Weight,
+		Declared: packed.Version, Fingerprint: packed.Files.Fingerprint(), Listing: packed.Listing, Notes: packed.Problems,
+		Words: WordsOf(packed.Plugin.Name, &packed.Plugin.Card, packed.Listing), Extras: stock.ExtrasOf(files, upstream, limits),
 		SHA256: hex.EncodeToString(sum.Sum(nil)), Size: tarball.size, Digest: digest,
 	}, tarball, nil
+}
+
+// Derive picks what is stored of the reader's result.
+func Derive(p *plugin.Plugin, files bundle.Listing) store.Derived {
+	return store.Derived{ReaderVersion: plugin.ReaderVersion, Agents: p.Agents, Logo: p.Logo, PowersKey: p.Card.PowersKey(files.CardFiles()), Card: &p.Card}
 }

@@ -1,8 +1,8 @@
 package registry
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -10,7 +10,6 @@ import (
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/store"
-	"orrery.internal/orrery/internal/version"
 	"orrery.internal/orrery/internal/wire"
 )
 
@@ -28,43 +27,50 @@ func (r *Registry) Hosted(ctx context.Context, caller *auth.Caller, name string,
 
 // Publish makes a candidate a release of a marketplace from Hosted, with its tarball, in one transaction.
 func (r *Registry) Publish(ctx context.Context, caller *auth.Caller, m *store.Marketplace, c *Candidate, tarball *Spool, dryRun bool) (*wire.Published, error) {
-	result := &wire.Published{Marketplace: m.Name, Version: c.Declared, Fingerprint: c.Fingerprint, Notes: c.Notes, Card: &c.Plugin.Card}
-	err := r.store.Revise(ctx, m.ID, []string{c.Plugin.Name}, 2, func(before *store.Before) (*store.Revision, error) {
-		v := r.newReviser(before)
+	result := &wire.Published{Marketplace: m.Name, Version: c.Declared, Fingerprint: c.Fingerprint, Notes: c.Notes, Card: c.Card}
+	err := r.store.Transact(ctx, func(tx *store.Tx) error {
+		v, err := r.open(ctx, tx, m.ID, []string{c.Name}, 2)
+		if err != nil {
+			return err
+		}
 		if err := v.publish(caller, c, result); err != nil || dryRun || !result.Created {
-			return nil, err
+			return err
 		}
 		v.Tarball = &store.Tarball{SHA256: c.SHA256, Size: c.Size, Content: tarball.Reader()}
-		v.Event = caller.Did("release.publish", *m, result.Plugin+" "+c.Declared, c.Fingerprint)
-		return &v.Revision, nil
+		v.Events = append(v.Events, caller.Did("release.publish", *m, result.Plugin+" "+c.Declared, c.Fingerprint+" "+string(result.State)))
+		return r.commit(ctx, v)
 	})
 	return result, err
 }
 
 func (v *reviser) publish(caller *auth.Caller, c *Candidate, result *wire.Published) error {
-	h := v.history(c.Plugin.Name)
-	isNew := h.plugin == nil
-	var owners []string
-	for _, owner := range v.before.Owners {
-		owners = append(owners, owner.Who)
+	m, h := v.before.Marketplace, v.history(c.Name)
+	if pick := h.pick(); pick != nil {
+		return fault.Conflict.Errorf("%s@%s is picked from another marketplace; choose another name, or ask an admin to remove the pick", h.Name, m.Name)
 	}
-	if err := caller.MayPublish(&v.before.Marketplace, c.Plugin.Name, !isNew, owners); err != nil {
+	if err := caller.MayPublish(&m, c.Name, h.Plugin != nil, h.owners); err != nil {
 		return err
+	}
+	if !v.rules.Admits(c.Name) {
+		return notAdmitted(m, c.Name)
 	}
 	if taken := h.conflict(c); taken != nil {
 		return fault.Conflict.Errorf("%s %s is already published with other content (%s), and a version never changes; publish this under a new version",
-			c.Plugin.Name, taken.Version, taken.Fingerprint)
+			c.Name, taken.Version, taken.Fingerprint)
 	}
-	latest := slices.IndexFunc(h.releases, func(r *store.Release) bool { return r.ID == h.plugin.LatestID })
-	result.Created = !slices.ContainsFunc(h.releases, func(r *store.Release) bool { return r.Version == c.Declared })
-	if result.Created && (isNew || version.Parse(c.Declared).Outranks(version.Parse(h.releases[latest].Version))) {
-		v.list(c, func(*history, *store.Release) {})
-		v.Number = v.before.NextRevision
+	if revocation := v.revocationOf(c.Fingerprint); revocation != nil {
+		return fault.Conflict.Errorf("these very files were revoked, as %s %s: %s", revocation.Plugin, revocation.Version, cmp.Or(revocation.Decision.Reason, "no reason was given"))
 	}
-	made := v.release(h, c)
-	if result.Plugin, result.Latest = h.plugin.Name, made.ID == h.plugin.LatestID; isNew {
-		v.NewOwners = []store.Owner{{PluginID: h.plugin.ID, Who: caller.Name}}
+	unowned := h.Plugin == nil || h.HeadID != 0
+	h, made := v.take(c)
+	if result.Created = made.isNew; made.isNew {
+		h.Present, h.HeadID = true, 0
+		v.settle(h)
 	}
+	if result.Plugin, result.Version, result.Latest = h.Name, made.Version, made.ID == h.LatestID; unowned && len(h.owners) == 0 {
+		v.NewOwners = []store.Owner{{PluginID: h.ID, Who: caller.Name}}
+	}
+	result.State, result.Hold, result.Decision = made.State, made.Waiting(), made.Decision
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
+	"orrery.internal/orrery/internal/policy"
 	"orrery.internal/orrery/internal/secret"
 	"orrery.internal/orrery/internal/source"
 	"orrery.internal/orrery/internal/stock"
@@ -40,29 +41,43 @@ func New(s *store.Store, secret *secret.Secret) *Registry {
 
 // AddMirror adds a marketplace and queues its first sync. Adding one again just as it is only syncs it.
 func (r *Registry) AddMirror(ctx context.Context, caller *auth.Caller, asked wire.NewMirror) (*wire.Sync, error) {
-	if err := caller.RequireAdmin(); err != nil {
+	header, err := newMarketplace(caller, asked.Name, asked.Audience, asked.Policy)
+	if err != nil {
 		return nil, err
 	}
-	if err := stock.CheckMarketplaceName(asked.Name); err != nil {
-		return nil, fault.Invalid.Errorf("%v", err)
-	}
 	mirror := store.Mirror{
-		Marketplace:     store.Marketplace{Name: asked.Name, Audience: cmp.Or(asked.Audience, wire.AudienceMembers)},
+		Header:          header,
 		IntervalSeconds: cmp.Or(asked.IntervalSeconds, defaultIntervalSeconds),
 		TagLimit:        *cmp.Or(asked.Tags, new(defaultTagLimit)),
 	}
-	var err error
 	if mirror.Upstream, err = r.upstream(asked.Name, store.Upstream{Source: asked.Source, Ref: asked.Ref}, asked.Credential); err != nil {
 		return nil, err
 	}
-	detail := describe(mirror.Upstream, store.Settings{Audience: &mirror.Audience})
+	detail := describe(mirror.Upstream, store.Settings{Audience: &mirror.Audience}) + " policy=" + describePolicy(mirror.Policy)
 	sync, err := r.store.AddMirror(ctx, caller.Did("marketplace.mirror", mirror.Marketplace, "", detail), mirror)
 	if errors.Is(err, fault.Conflict) {
-		if existing, lookupErr := r.store.MirrorNamed(ctx, asked.Name); lookupErr == nil && askedAlike(existing, &mirror) {
+		if existing, lookupErr := r.store.MirrorNamed(ctx, asked.Name); lookupErr == nil && askedAlike(existing, &mirror) && keepsPolicy(existing, asked.Policy) {
 			return r.store.QueueSync(ctx, existing.ID, nil)
 		}
 	}
 	return sync, err
+}
+
+func newMarketplace(caller *auth.Caller, name string, audience wire.Audience, edit wire.PolicyEdit) (m store.Header, err error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return m, err
+	}
+	if err := stock.CheckMarketplaceName(name); err != nil {
+		return m, fault.Invalid.Errorf("%v", err)
+	}
+	m.Name, m.Audience = name, cmp.Or(audience, wire.AudienceMembers)
+	m.Policy, err = policy.Edit(wire.Policy{}, edit)
+	return m, err
+}
+
+func keepsPolicy(m *store.Mirror, edit wire.PolicyEdit) bool {
+	edited, err := policy.Edit(m.Policy, edit)
+	return err == nil && sameJSON(edited, m.Policy)
 }
 
 func askedAlike(a, b *store.Mirror) bool {
@@ -132,16 +147,15 @@ func describe(upstream store.Upstream, s store.Settings) string {
 
 // AddHosted adds a marketplace that is published to. Adding one again just as it is changes nothing.
 func (r *Registry) AddHosted(ctx context.Context, caller *auth.Caller, asked wire.NewHosted) error {
-	if err := caller.RequireAdmin(); err != nil {
+	m, err := newMarketplace(caller, asked.Name, asked.Audience, asked.Policy)
+	if err != nil {
 		return err
 	}
-	if err := stock.CheckMarketplaceName(asked.Name); err != nil {
-		return fault.Invalid.Errorf("%v", err)
-	}
-	m := store.Marketplace{Name: asked.Name, Audience: cmp.Or(asked.Audience, wire.AudienceMembers)}
-	err := r.store.AddHosted(ctx, caller.Did("marketplace.host", m, "", "audience="+string(m.Audience)), m, store.About{Description: asked.Description})
+	m.About.Description = asked.Description
+	err = r.store.AddHosted(ctx, caller.Did("marketplace.host", m.Marketplace, "", "audience="+string(m.Audience)+" policy="+describePolicy(m.Policy)), m)
 	if errors.Is(err, fault.Conflict) {
-		if old, _ := r.store.MirrorNamed(ctx, m.Name); old != nil && old.Hosted() && old.Audience == m.Audience && old.About.Description == asked.Description {
+		if old, _ := r.store.MirrorNamed(ctx, m.Name); old != nil && old.Hosted() && old.Audience == m.Audience && old.About.Description == asked.Description &&
+			keepsPolicy(old, asked.Policy) {
 			return nil
 		}
 	}
@@ -159,7 +173,11 @@ func (r *Registry) EditMirror(ctx context.Context, caller *auth.Caller, name str
 		return nil, notMirror(mirror)
 	}
 	if edit.Source == nil && edit.Ref == nil && edit.Credential == nil {
-		return &wire.EditResult{}, r.store.EditMirror(ctx, caller.Did("marketplace.edit", mirror.Marketplace, "", describe(store.Upstream{}, settings)), settings)
+		event := caller.Did("marketplace.edit", mirror.Marketplace, "", describe(store.Upstream{}, settings))
+		if mirror.Hosted() && edit.Audience != nil {
+			return &wire.EditResult{}, r.setAudience(ctx, caller, event, *edit.Audience)
+		}
+		return &wire.EditResult{}, r.store.EditMirror(ctx, event, settings)
 	}
 	// A source can be any address or folder that the server reaches, and another ref can be more than members were meant to see.
 	if err := caller.RequireAdmin(); err != nil {

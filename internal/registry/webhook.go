@@ -2,12 +2,11 @@ package registry
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"errors"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
+	"orrery.internal/orrery/internal/hooksign"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/wire"
 )
@@ -21,9 +20,7 @@ func (r *Registry) MakeWebhookSecret(ctx context.Context, caller *auth.Caller, n
 	if err != nil {
 		return "", "", err
 	}
-	var key [32]byte
-	_, _ = rand.Read(key[:]) // it never fails
-	secret = "whsec_" + base64.StdEncoding.EncodeToString(key[:])
+	secret = hooksign.NewSecret()
 	sealed, err := r.secret.Seal(webhookOf(mirror.Name), &wire.Credential{Password: secret})
 	if err == nil {
 		err = r.store.SetWebhookSecret(ctx, caller.Did("webhook.set", mirror.Marketplace, "", ""), sealed)
@@ -47,7 +44,7 @@ func (r *Registry) Prompt(ctx context.Context, name string, proves func(secret s
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
 	}
-	secret := &wire.Credential{Password: rand.Text()}
+	secret := &wire.Credential{Password: hooksign.NewSecret()}
 	if mirror != nil && mirror.WebhookSecret != nil {
 		if secret, err = r.secret.Unseal(webhookOf(mirror.Name), mirror.WebhookSecret); err != nil {
 			return err

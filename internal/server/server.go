@@ -11,13 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/riverqueue/river"
 
 	"orrery.internal/orrery/internal/api"
 	"orrery.internal/orrery/internal/auth"
@@ -25,6 +23,7 @@ import (
 	"orrery.internal/orrery/internal/gitview"
 	"orrery.internal/orrery/internal/localpg"
 	"orrery.internal/orrery/internal/mirror"
+	"orrery.internal/orrery/internal/notify"
 	"orrery.internal/orrery/internal/publish"
 	"orrery.internal/orrery/internal/pyindex"
 	"orrery.internal/orrery/internal/registry"
@@ -123,7 +122,7 @@ func (s *server) startPostgres(ctx context.Context) (*localpg.Server, error) {
 }
 
 func (s *server) run(ctx context.Context, db *store.Store, ready func(url string)) error {
-	keys, err := secret.Open(ctx, s.path("secret.json"), db.ClaimPublicKey)
+	keys, err := secret.Open(ctx, s.secretFile(), db.ClaimPublicKey)
 	if err != nil {
 		return err
 	}
@@ -133,7 +132,8 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	}
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey(), s.publicURL.String())
+	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
+	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey(), views, s.publicURL.String())
 	defer reads.Close()
 
 	publishing, err := publish.New(publish.Parts{
@@ -145,18 +145,19 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	signIn := &signin.Service{
 		Store: db, Attempts: &callers.Attempts, PublicURL: s.publicURL.String(), Provider: s.provider, LoginIdle: s.LoginIdle, LoginMaxAge: s.LoginMaxAge,
 	}
-	stopJobs, err := startJobs(ctx, db, mirror.NewWorker(mirror.Parts{
-		Store: db, Registry: rules, Fetcher: source.New(s.source), Limits: s.limits, CacheDir: s.path("cache/sources"),
+	fetcher := source.New(s.source)
+	notices := &notify.Service{Store: db, Secret: keys, Fetcher: fetcher, PublicURL: s.publicURL.String()}
+	stopJobs, err := s.startJobs(ctx, background{db, rules, reads, mirror.NewWorker(mirror.Parts{
+		Store: db, Registry: rules, Fetcher: fetcher, Limits: s.limits, CacheDir: s.path("cache/sources"),
 		Changed: reads.Prepare, Log: s.log, Metrics: metrics,
-	}))
+	}), notices})
 	if err != nil {
 		return err
 	}
 	defer stopJobs()
 
-	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
 	handler, err := s.handler(api.Parts{
-		Auth: callers, SignIn: signIn, Publish: publishing, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
+		Auth: callers, SignIn: signIn, Publish: publishing, Notices: notices, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
 		Git: gitview.New(views, metrics), Python: pyindex.New(views),
 		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), Metrics: metrics, Log: s.log,
 		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), db.Ping(asking)) },
@@ -173,31 +174,6 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 func (s *server) saveAdminToken(token string) error {
 	s.log.Info("made the first admin token", "file", s.path("admin-token"))
 	return secret.WriteFile(s.path("admin-token"), []byte(token+"\n"))
-}
-
-// startJobs runs syncs and their schedule. A sync that stop interrupts is taken up by the next server.
-func startJobs(ctx context.Context, db *store.Store, worker *mirror.Worker) (stop func(), err error) {
-	workers := river.NewWorkers()
-	river.AddWorker(workers, worker)
-	jobs, err := db.NewJobClient(workers, mirror.SyncsAtOnce)
-	if err != nil {
-		return nil, err
-	}
-	lasting := context.WithoutCancel(ctx)
-	if err := jobs.Start(lasting); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var loops sync.WaitGroup
-	loops.Go(func() { worker.Schedule(ctx) })
-	loops.Go(func() { worker.Housekeep(ctx) })
-	return func() {
-		cancel()
-		loops.Wait()
-		stopping, cancel := context.WithTimeout(lasting, shutdownGrace)
-		defer cancel()
-		_ = jobs.StopAndCancel(stopping) // after the grace, stopping goes on without them
-	}, nil
 }
 
 func (s *server) serve(ctx context.Context, handler http.Handler) error {

@@ -24,8 +24,10 @@ type StatusError struct {
 	sentCredential bool
 }
 
+func statusText(status int) string { return fmt.Sprintf("%d %s", status, http.StatusText(status)) }
+
 func (e *StatusError) Error() string {
-	answer := fmt.Sprintf("%d %s", e.Status, http.StatusText(e.Status))
+	answer := statusText(e.Status)
 	denied := e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
 	switch {
 	case denied && e.sentCredential:
@@ -110,20 +112,24 @@ func (h *hops) RoundTrip(r *http.Request) (*http.Response, error) {
 	if h.sentCredential = credential != nil && credential.SSHKey == "" && r.Header.Get("Authorization") == ""; h.sentCredential {
 		r.SetBasicAuth(cmp.Or(credential.Username, "x-access-token"), credential.Password)
 	}
-	if s.trusts(r.URL, h.destination) {
-		return s.direct.RoundTrip(r)
+	return s.roundTrip(r, s.trusts(r.URL, h.destination))
+}
+
+func (f *Fetcher) roundTrip(r *http.Request, trusted bool) (*http.Response, error) {
+	if trusted {
+		return f.direct.RoundTrip(r)
 	}
-	proxy, err := s.options.Proxy(r)
+	proxy, err := f.options.Proxy(r)
 	if err != nil {
 		return nil, err
 	}
 	if proxy == nil {
-		return s.guarded.RoundTrip(r)
+		return f.guarded.RoundTrip(r)
 	}
-	if err := s.guard.checkAhead(r.Context(), r.URL); err != nil {
+	if err := f.guard.checkAhead(r.Context(), r.URL); err != nil {
 		return nil, err
 	}
-	return s.direct.RoundTrip(r)
+	return f.direct.RoundTrip(r)
 }
 
 // explain words a network error for people, without the URL, which may hold a signed query.

@@ -18,9 +18,11 @@ type Account struct {
 	Service, Admin, Disabled bool
 	Groups                   []string
 	SignedInAt               *time.Time
+	// Aliases are the other names under which the person publishes or tags, in lower case.
+	Aliases []string
 }
 
-const accountColumns = `id, name, service, admin, disabled, groups, signed_in_at`
+const accountColumns = `id, name, service, admin, disabled, groups, signed_in_at, aliases`
 
 // Accounts lists them by name.
 func (s *Store) Accounts(ctx context.Context) ([]Account, error) {
@@ -35,7 +37,8 @@ func (s *Store) AccountNamed(ctx context.Context, name string) (*Account, error)
 // EditAccount changes the account that the event names.
 func (s *Store) EditAccount(ctx context.Context, event Event, edit wire.AccountEdit) error {
 	return s.changeRows(ctx, event, fmt.Sprintf("account %.130q", event.Subject),
-		`UPDATE accounts SET admin = coalesce($2, admin), disabled = coalesce($3, disabled) WHERE name = $1`, storable(event.Subject), edit.Admin, edit.Disabled)
+		`UPDATE accounts SET admin = coalesce($2, admin), disabled = coalesce($3, disabled), aliases = coalesce($4, aliases) WHERE name = $1`,
+		storable(event.Subject), edit.Admin, edit.Disabled, edit.Aliases)
 }
 
 // ensureAccount makes the account if there is none. It never takes a right away.

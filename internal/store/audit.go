@@ -14,6 +14,7 @@ type Actor struct{ Name, Token, Address string }
 // The actors that are no account. No account's name has a space.
 var (
 	Syncer   = Actor{Name: "the mirror"}
+	Policy   = Actor{Name: "the policy"}
 	Operator = Actor{Name: "the operator"}
 )
 

@@ -27,12 +27,14 @@ type PastRevision struct {
 type PastEntry struct {
 	Revision, PluginID, ReleaseID int64
 	Listing                       wire.Listing
+	// Retained, if set, is the release that a plugin that has left moves to, or 0 for none.
+	Retained *int64
 }
 
 // History reads the revisions after one, which may be 0, and through another. pluginID 0 means every plugin.
 func (s *Store) History(ctx context.Context, marketplaceID, pluginID, after, through int64) (*History, error) {
 	var history History
-	const entries = `revision, plugin_id, coalesce(release_id, 0), coalesce(listing, '{}') FROM revision_entries
+	const entries = `revision, plugin_id, coalesce(release_id, 0), coalesce(listing, '{}'), retained_id FROM revision_entries
 		WHERE marketplace_id = $1 AND plugin_id BETWEEN $4 AND coalesce(nullif($4, 0), 9223372036854775807)`
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT $2 = 0::bigint OR EXISTS (SELECT FROM revisions WHERE marketplace_id = $1 AND revision = $2)`, marketplaceID, after).

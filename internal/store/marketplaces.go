@@ -17,9 +17,11 @@ type Marketplace struct {
 	Name                 string
 	Audience             wire.Audience
 	Revision, Generation int64
+	// Purges counts the times that its history was rewritten.
+	Purges int64
 }
 
-const marketplaceColumns = `m.id, m.name, m.audience, m.revision, m.generation`
+const marketplaceColumns = `m.id, m.name, m.audience, m.revision, m.generation, m.purges`
 
 // About is what a marketplace file says besides its entries.
 type About struct {
@@ -42,8 +44,7 @@ type Upstream struct {
 
 // Mirror is a marketplace with how it follows its source, and how that has gone.
 type Mirror struct {
-	Marketplace
-	About About
+	Header
 	Upstream
 	// WebhookSecret is sealed.
 	WebhookSecret             []byte
@@ -59,7 +60,7 @@ type Mirror struct {
 }
 
 const selectMirrors = `
-	SELECT ` + marketplaceColumns + `, m.about, coalesce(source, ''), coalesce(ref, ''), credential, webhook_secret,
+	SELECT ` + marketplaceColumns + `, m.about, m.policy, coalesce(source, ''), coalesce(ref, ''), credential, webhook_secret,
 		coalesce(interval_seconds, 0), coalesce(tag_limit, 0), paused IS TRUE, coalesce(next_sync_at, now()), coalesce(failures, 0),
 		coalesce(failure, '""'), synced_at, coalesce(commit, ''), coalesce(settled_key, ''), coalesce(problems, '[]'),
 		(SELECT count(*) FROM plugins p WHERE p.marketplace_id = m.id AND p.listed)
@@ -88,14 +89,14 @@ func (s *Store) MirrorNamed(ctx context.Context, name string) (*Mirror, error) {
 	return one[Mirror](ctx, s.pool, fmt.Sprintf("marketplace %q", name), selectMirrors+`WHERE lower(m.name) = lower($1)`, storable(name))
 }
 
-// AddMirror stores a mirror's name, audience, upstream, interval and tag limit, and queues its first sync.
+// AddMirror stores a mirror's name, audience, policy, upstream, interval and tag limit, and queues its first sync.
 func (s *Store) AddMirror(ctx context.Context, event Event, mirror Mirror) (sync *wire.Sync, err error) {
 	err = s.change(ctx, &event, func(tx pgx.Tx) error {
 		if err := tx.QueryRow(ctx, `
-			WITH added AS (INSERT INTO marketplaces (name, audience) VALUES ($1, $2) RETURNING id)
+			WITH added AS (INSERT INTO marketplaces (name, audience, policy) VALUES ($1, $2, $8) RETURNING id)
 			INSERT INTO mirrors (marketplace_id, source, ref, credential, interval_seconds, tag_limit)
 			SELECT id, $3, $4, $5, $6, $7 FROM added RETURNING marketplace_id`,
-			mirror.Name, mirror.Audience, mirror.Source, mirror.Ref, mirror.Credential, mirror.IntervalSeconds, mirror.TagLimit,
+			mirror.Name, mirror.Audience, mirror.Source, mirror.Ref, mirror.Credential, mirror.IntervalSeconds, mirror.TagLimit, mirror.Policy,
 		).Scan(&mirror.ID); err != nil {
 			return err
 		}
@@ -114,12 +115,12 @@ func explainTaken(err error, name string) error {
 }
 
 // AddHosted stores a marketplace with an empty first revision.
-func (s *Store) AddHosted(ctx context.Context, event Event, m Marketplace, about About) error {
-	event.Marketplace = m
+func (s *Store) AddHosted(ctx context.Context, event Event, m Header) error {
+	event.Marketplace = m.Marketplace
 	return explainTaken(s.change(ctx, &event, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `
-			WITH added AS (INSERT INTO marketplaces (name, audience, about, revision) VALUES ($1, $2, $3, `+clock+`) RETURNING id, revision, about)
-			INSERT INTO revisions SELECT * FROM added RETURNING marketplace_id`, m.Name, m.Audience, about).Scan(&event.Marketplace.ID)
+			WITH added AS (INSERT INTO marketplaces (name, audience, about, policy, revision) VALUES ($1, $2, $3, $4, `+clock+`) RETURNING id, revision, about)
+			INSERT INTO revisions SELECT * FROM added RETURNING marketplace_id`, m.Name, m.Audience, m.About, m.Policy).Scan(&event.Marketplace.ID)
 	}), m.Name)
 }
 
@@ -161,18 +162,22 @@ func queueSettings(batch *pgx.Batch, id int64, settings Settings) {
 		WHERE marketplace_id = $1`, id, settings.IntervalSeconds, settings.TagLimit, settings.Paused)
 }
 
-// RemoveMarketplace deletes the event's marketplace with its releases. Their names stay taken.
+// RemoveMarketplace deletes the event's marketplace with its releases. Their names stay taken, and its revocations stand.
 func (s *Store) RemoveMarketplace(ctx context.Context, event Event) error {
 	id := event.Marketplace.ID
 	return s.change(ctx, &event, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
+		batch.Queue(`SELECT FROM marketplaces WHERE id = $1 FOR UPDATE`, id)
+		for _, counts := range []string{"downloads", "fetchers"} {
+			batch.Queue(`DELETE FROM `+counts+` WHERE plugin_id IN (SELECT id FROM plugins WHERE marketplace_id = $1)`, id)
+		}
 		batch.Queue(`DELETE FROM marketplaces WHERE id = $1`, id)
 		batch.Queue(`DELETE FROM words WHERE marketplace_id = $1`, id)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 }
 
-// MarketplaceIDs lists every marketplace, served or not yet.
-func (s *Store) MarketplaceIDs(ctx context.Context) ([]int64, error) {
-	return column[int64](ctx, s.pool, `SELECT id FROM marketplaces`)
+// AllMarketplaces lists every marketplace, served or not yet.
+func (s *Store) AllMarketplaces(ctx context.Context) ([]Marketplace, error) {
+	return all[Marketplace](ctx, s.pool, `SELECT `+marketplaceColumns+` FROM marketplaces m`)
 }

@@ -7,63 +7,54 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"orrery.internal/orrery/client/card"
-	"orrery.internal/orrery/internal/stock"
+	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/wire"
 )
 
 // Plugin is a plugin's place in its marketplace.
 type Plugin struct {
-	ID       int64
-	Name     string
-	Listed   bool
-	LatestID int64
-	Listing  wire.Listing
-	InputKey string
-	// Notes say where the latest release differs from its source.
-	Notes    []string
-	WordsKey string
-}
-
-// Release is what is known of a release without reading its larger parts.
-type Release struct {
-	ID, PluginID                   int64
-	Version, Declared, Fingerprint string
-	State                          wire.State
-	// BranchSince is the revision at which the branch first held it; 0 for one known only from a tag.
-	BranchSince int64
-	Retreated   bool
-	SHA256      string
-	Size        int64
-	CreatedAt   time.Time
-	Extras      stock.Extras
-	Kinds       []card.Kind
-	Agents      []string
+	ID   int64
+	Name string
+	// Present says that its source, its pick or its publisher offers it. Listed also needs a latest release, and a name that the policy admits.
+	Present, Listed bool
+	// LatestID is 0 if no release is live. HeadID is what its branch or its pick holds, and 0 if it is published.
+	LatestID, HeadID int64
+	Listing          wire.Listing
+	// InputKey is what the head was made from, and Notes say where it differs from that.
+	InputKey   string
+	Notes      []string `json:",omitempty"`
+	WordsKey   string
+	Deprecated *wire.Decision
+	// DueAt is when its held releases are next judged.
+	DueAt *time.Time
 }
 
 const (
-	selectPlugins  = `SELECT p.id, p.name, p.listed, p.latest_id, p.listing, p.input_key, p.notes, p.words_key FROM plugins p `
-	selectReleases = `
-		SELECT r.id, r.plugin_id, r.version, r.declared, r.fingerprint, r.state, r.branch_since, r.retreated, r.sha256, r.size,
-			r.created_at, r.extras, r.kinds, r.agents
-		FROM releases r JOIN plugins p ON p.id = r.plugin_id `
+	pluginColumns = `id, name, present, listed, latest_id, head_id, listing, input_key, notes, words_key, deprecated, due_at`
+	selectPlugins = `SELECT ` + pluginColumns + ` FROM plugins p `
 )
+
+func (p *Plugin) values() []any {
+	return []any{p.ID, p.Name, p.Present, p.Listed, p.LatestID, p.HeadID, p.Listing, p.InputKey, orEmpty(p.Notes), p.WordsKey, p.Deprecated, p.DueAt}
+}
 
 // Contents is a whole marketplace at one moment.
 type Contents struct {
 	Header
 	// Plugins are sorted by name, and Releases come oldest first.
-	Plugins  []Plugin
-	Releases []Release
+	Plugins     []Plugin
+	Releases    []Release
+	Revocations []Revocation
 }
 
 // Header is a marketplace without its plugins.
 type Header struct {
 	Marketplace
-	About About
+	About  About
+	Policy wire.Policy
 }
 
-const selectHeader = `SELECT ` + marketplaceColumns + `, m.about FROM marketplaces m WHERE id = $1`
+const selectHeader = `SELECT ` + marketplaceColumns + `, m.about, m.policy FROM marketplaces m WHERE id = $1`
 
 // Contents reads a marketplace.
 func (s *Store) Contents(ctx context.Context, marketplaceID int64) (*Contents, error) {
@@ -74,11 +65,11 @@ func (s *Store) Contents(ctx context.Context, marketplaceID int64) (*Contents, e
 			return err
 		}
 		contents.Header = *header
-		if contents.Plugins, err = all[Plugin](ctx, tx, selectPlugins+`WHERE marketplace_id = $1 ORDER BY lower(name) COLLATE "C"`, marketplaceID); err != nil {
-			return err
-		}
-		contents.Releases, err = all[Release](ctx, tx, selectReleases+`WHERE p.marketplace_id = $1 ORDER BY r.id`, marketplaceID)
-		return err
+		batch := &pgx.Batch{}
+		queueAll(batch, &contents.Plugins, selectPlugins+`WHERE marketplace_id = $1 ORDER BY lower(name) COLLATE "C"`, marketplaceID)
+		queueAll(batch, &contents.Releases, `SELECT `+releaseColumns+fromReleases+`WHERE p.marketplace_id = $1 ORDER BY r.id`, marketplaceID)
+		queueAll(batch, &contents.Revocations, selectRevocations, ident.Key(header.Name))
+		return tx.SendBatch(ctx, batch).Close()
 	})
 	return &contents, err
 }
@@ -92,7 +83,7 @@ func (s *Store) PluginNamed(ctx context.Context, m Marketplace, name string) (*P
 // Mirrored is what a sync needs to know of a plugin to tell whether it has changed.
 type Mirrored struct {
 	Name     string
-	Listed   bool
+	Present  bool
 	InputKey string
 	Notes    []string
 	// Tarballs are the hashes of all its releases.
@@ -102,7 +93,7 @@ type Mirrored struct {
 // Mirrored lists a marketplace's plugins.
 func (s *Store) Mirrored(ctx context.Context, marketplaceID int64) ([]Mirrored, error) {
 	return all[Mirrored](ctx, s.pool, `
-		SELECT name, listed, input_key, notes, ARRAY(SELECT sha256 FROM releases WHERE plugin_id = p.id)
+		SELECT name, present, input_key, notes, ARRAY(SELECT sha256 FROM releases WHERE plugin_id = p.id)
 		FROM plugins p WHERE marketplace_id = $1`, marketplaceID)
 }
 
@@ -111,60 +102,13 @@ func (s *Store) ReadTags(ctx context.Context, marketplaceID int64) ([]string, er
 	return column[string](ctx, s.pool, `SELECT key FROM mirror_tags WHERE marketplace_id = $1`, marketplaceID)
 }
 
-// Signature returns a release's signature.
-func (s *Store) Signature(ctx context.Context, releaseID int64) ([]byte, error) {
-	row, err := one[struct{ Signature []byte }](ctx, s.pool, "such release any more", `SELECT signature FROM releases WHERE id = $1`, releaseID)
-	if err != nil {
-		return nil, err
-	}
-	return row.Signature, nil
+// Due is the plugins of one marketplace whose time has come.
+type Due struct {
+	MarketplaceID int64
+	Plugins       []string
 }
 
-// Details are the parts of a plugin that are too large to keep in memory.
-type Details struct {
-	// Card is one release's, Provenances are the plugin's by release id, and Problems are the marketplace's.
-	Card        card.Card
-	Provenances map[int64]wire.Provenance
-	Problems    []wire.Problem
-	Owners      []string
-}
-
-// Details reads them.
-func (s *Store) Details(ctx context.Context, marketplaceID, pluginID, releaseID int64) (*Details, error) {
-	return one[Details](ctx, s.pool, "such release any more", `
-		SELECT card, (SELECT json_object_agg(id, provenance) FROM releases WHERE plugin_id = $2),
-			coalesce((SELECT problems FROM mirrors WHERE marketplace_id = $1), '[]'), ARRAY(SELECT who FROM owners WHERE plugin_id = $2 ORDER BY 1)
-		FROM releases WHERE id = $3`, marketplaceID, pluginID, releaseID)
-}
-
-// Derived is what the reader makes of a tarball.
-type Derived struct {
-	ReaderVersion int
-	Agents        []string
-	Card          *card.Card
-}
-
-// OutdatedRelease is one whose card an earlier reader made.
-type OutdatedRelease struct {
-	ID, MarketplaceID int64
-	Plugin, SHA256    string
-	Size              int64
-}
-
-// OutdatedReleases returns some of them, newest first.
-func (s *Store) OutdatedReleases(ctx context.Context, readerVersion int, beforeID int64) ([]OutdatedRelease, error) {
-	return all[OutdatedRelease](ctx, s.pool, `
-		SELECT r.id, p.marketplace_id, p.name, r.sha256, r.size FROM releases r JOIN plugins p ON p.id = r.plugin_id
-		WHERE reader_version < $1 AND r.id < $2 ORDER BY r.id DESC LIMIT 100`, readerVersion, beforeID)
-}
-
-// ReplaceDerived stores a release's new card.
-func (s *Store) ReplaceDerived(ctx context.Context, release OutdatedRelease, derived Derived) error {
-	return s.change(ctx, &Event{}, func(tx pgx.Tx) error {
-		batch := &pgx.Batch{}
-		batch.Queue(`UPDATE marketplaces SET generation = generation + 1 WHERE id = $1`, release.MarketplaceID)
-		batch.Queue(`UPDATE releases SET reader_version = $2, agents = $3, kinds = $4, card = $5 WHERE id = $1 AND reader_version < $2`,
-			release.ID, derived.ReaderVersion, orEmpty(derived.Agents), derived.Card.Kinds(), derived.Card)
-		return tx.SendBatch(ctx, batch).Close()
-	})
+// Due lists them.
+func (s *Store) Due(ctx context.Context) ([]Due, error) {
+	return all[Due](ctx, s.pool, `SELECT marketplace_id, array_agg(name) FROM plugins WHERE due_at <= now() GROUP BY 1`)
 }

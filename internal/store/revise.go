@@ -11,58 +11,50 @@ import (
 	"orrery.internal/orrery/internal/wire"
 )
 
-// Before is the part of a marketplace that a revision concerns. No one else can change it meanwhile.
-type Before struct {
-	Contents
-	// Names are all that these plugins' releases have ever had.
-	Names  []ReleaseName
-	Owners []Owner
-	// FreeIDs are for new plugins and releases, in rising order.
-	FreeIDs []int64
-	// NextRevision is the clock in microseconds, or the last revision plus one if the clock is behind.
-	NextRevision int64
-}
-
-// ReleaseName is a version's tombstone. Plugin is an ident.Key.
-type ReleaseName struct{ Plugin, Version, Declared, Fingerprint string }
-
-// Owner is one who may publish a plugin.
-type Owner struct {
-	PluginID int64
-	Who      string
-}
-
 // NewRelease is a release with all its parts.
 type NewRelease struct {
-	Release
-	Derived    Derived
-	Signature  []byte
-	Provenance wire.Provenance
+	Revisable
+	Derived   Derived
+	Signature []byte
 }
 
-// Revision is everything that one transaction writes.
+// Entry is a plugin's new place in the listing. For one that is not listed, Retained is set if its latest release has changed.
+type Entry struct {
+	*Plugin
+	Retained bool
+}
+
+// Revision is everything that one transaction writes to one marketplace.
 type Revision struct {
-	// About and Number are the marketplace's; Number stays as it was if the listing does.
+	// About and Number are the marketplace's; Number stays as it was if the index does.
 	About  About
 	Number int64
+	// Policy and Audience are set if they change.
+	Policy   *wire.Policy
+	Audience *wire.Audience
 
 	NewPlugins, ChangedPlugins []*Plugin
 	// Relisted are those of the above whose place in the listing changed.
-	Relisted    []*Plugin
+	Relisted    []Entry
 	NewReleases []*NewRelease
-	// MovedReleases have a new BranchSince or Retreated.
-	MovedReleases []*Release
-	NewNames      []ReleaseName
+	// ChangedReleases have a new Standing or Listing, and Purged are the ids of those whose bytes go.
+	ChangedReleases []*Revisable
+	Purged          []int64
+	NewNames        []ReleaseName
 	// Unindexed plugins lose the words that they had, and then Documents are added.
 	Unindexed []int64
 	Documents []Document
 
-	NewOwners []Owner
+	NewOwners   []Owner
+	Revocations []*Revocation
+	Picks       []*Pick
 	// Tarball, if set, is stored in the same transaction. A sync stores its own ahead.
 	Tarball *Tarball
 
-	Mirror MirrorState
-	Event  Event
+	// Mirror is set by a sync.
+	Mirror  *MirrorState
+	Events  []Event
+	Notices []wire.Notice
 }
 
 // MirrorState is what a sync records along with the releases that it made.
@@ -74,39 +66,21 @@ type MirrorState struct {
 	ReadTags []string
 }
 
-// Decide works out a revision. With nil, or an error, nothing is written.
-type Decide func(*Before) (*Revision, error)
-
-// Revise reads the named plugins, takes this many ids, and writes what decide makes of them.
-func (l *SyncLock) Revise(ctx context.Context, plugins []string, ids int, decide Decide) error {
-	return l.store.revise(ctx, l.conn, l.marketplaceID, plugins, ids, decide)
-}
-
-// Revise is SyncLock.Revise for a hosted marketplace, where revisions simply wait their turn.
-func (s *Store) Revise(ctx context.Context, marketplaceID int64, plugins []string, ids int, decide Decide) error {
-	return s.revise(ctx, s.pool, marketplaceID, plugins, ids, decide)
-}
-
-func (s *Store) revise(ctx context.Context, db beginner, marketplaceID int64, plugins []string, ids int, decide Decide) error {
-	return s.changeOn(ctx, db, &Event{}, func(tx pgx.Tx) error {
-		before, err := readBefore(ctx, tx, marketplaceID, plugins, ids)
-		if err != nil {
-			return err
-		}
-		revision, err := decide(before)
-		if revision == nil {
-			return err
-		}
-		if err := cmp.Or(addTarball(ctx, tx, marketplaceID, revision.Tarball), copyNewRows(ctx, tx, before.Marketplace, revision)); err != nil {
-			return err
-		}
-		batch := &pgx.Batch{}
-		queueUpdates(batch, before.Marketplace, revision)
-		queueWords(batch, marketplaceID, revision.Unindexed, revision.Documents)
-		queueMirrorState(batch, marketplaceID, revision.Mirror)
-		queueEvent(batch, &revision.Event)
-		return tx.SendBatch(ctx, batch).Close()
-	})
+// Write stores a revision of a marketplace from Lock.
+func (t *Tx) Write(ctx context.Context, m Marketplace, revision *Revision) error {
+	if err := cmp.Or(addTarball(ctx, t.tx, m.ID, revision.Tarball), copyNewRows(ctx, t.tx, m, revision)); err != nil {
+		return err
+	}
+	batch := &pgx.Batch{}
+	queueUpdates(batch, m, revision)
+	queuePurge(batch, m.ID, revision.Purged)
+	queueWords(batch, m.ID, revision.Unindexed, revision.Documents)
+	queueMirrorState(batch, m.ID, revision.Mirror)
+	for i := range revision.Events {
+		queueEvent(batch, &revision.Events[i])
+	}
+	t.wipe = t.wipe || len(revision.Purged) > 0
+	return cmp.Or(t.tx.SendBatch(ctx, batch).Close(), t.store.queueNotices(ctx, t.tx, m.ID, revision.Notices...))
 }
 
 func addTarball(ctx context.Context, tx pgx.Tx, marketplaceID int64, tarball *Tarball) error {
@@ -120,99 +94,75 @@ func addTarball(ctx context.Context, tx pgx.Tx, marketplaceID int64, tarball *Ta
 	return copyTarballs(ctx, tx.Conn(), marketplaceID, []Tarball{*tarball})
 }
 
-// clock is the time as a revision.
-const clock = `(extract(epoch FROM clock_timestamp()) * 1e6)::bigint`
-
-func readBefore(ctx context.Context, tx pgx.Tx, marketplaceID int64, plugins []string, ids int) (*Before, error) {
-	header, err := one[Header](ctx, tx, "such marketplace any more", selectHeader+` FOR NO KEY UPDATE`, marketplaceID)
-	if err != nil {
-		return nil, err
-	}
-	keys := make([]string, len(plugins))
-	for i, name := range plugins {
-		keys[i] = ident.Key(name)
-	}
-	before := &Before{Contents: Contents{Header: *header}}
-	const concerned = `WHERE p.marketplace_id = $1 AND lower(p.name) = ANY($2) `
-	batch := &pgx.Batch{}
-	queueAll(batch, &before.Plugins, selectPlugins+concerned, marketplaceID, keys)
-	queueAll(batch, &before.Releases, selectReleases+concerned+`ORDER BY r.id`, marketplaceID, keys)
-	queueAll(batch, &before.Owners, `SELECT plugin_id, who FROM owners JOIN plugins p ON p.id = plugin_id `+concerned, marketplaceID, keys)
-	queueAll(batch, &before.Names, `SELECT plugin, version, declared, fingerprint FROM release_names WHERE marketplace = $1 AND plugin = ANY($2)`,
-		ident.Key(header.Name), keys)
-	batch.Queue(`SELECT ARRAY(SELECT nextval('ids') FROM generate_series(1, $1::int)), greatest($2::bigint + 1, `+clock+`)`,
-		ids, header.Revision).QueryRow(func(row pgx.Row) error { return row.Scan(&before.FreeIDs, &before.NextRevision) })
-	return before, tx.SendBatch(ctx, batch).Close()
-}
-
-func queueAll[Row any](batch *pgx.Batch, into *[]Row, sql string, args ...any) {
-	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
-		return err
-	})
-}
-
 func copyRows[Row any](ctx context.Context, tx pgx.Tx, table, columns string, rows []Row, values func(Row) []any) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, strings.Fields(columns), pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
+	names := strings.Fields(strings.ReplaceAll(columns, ",", " "))
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{table}, names, pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
 		return values(rows[i]), nil
 	}))
 	return err
 }
 
+const changingColumns = `state, prior_state, hold, decision, purged, branch_since, branch_last, retreated, listing`
+
+func (r *Revisable) changing() []any {
+	return []any{r.State, r.PriorState, r.Hold, r.Decision, r.Purged, r.BranchSince, r.BranchLast, r.Retreated, r.Listing}
+}
+
 func copyNewRows(ctx context.Context, tx pgx.Tx, m Marketplace, revision *Revision) error {
 	// After one fails the rest fail too, for that reason alone.
 	return cmp.Or(
-		copyRows(ctx, tx, "plugins", "id marketplace_id name listed latest_id listing input_key notes words_key", revision.NewPlugins, func(p *Plugin) []any {
-			return []any{p.ID, m.ID, p.Name, p.Listed, p.LatestID, p.Listing, p.InputKey, orEmpty(p.Notes), p.WordsKey}
+		copyRows(ctx, tx, "plugins", pluginColumns+", marketplace_id", revision.NewPlugins, func(p *Plugin) []any { return append(p.values(), m.ID) }),
+		copyRows(ctx, tx, "releases", `id, plugin_id, version, declared, fingerprint, sha256, size, created_at, extras, signature, provenance, authors, `+
+			changingColumns+", "+derivedColumns, revision.NewReleases, func(r *NewRelease) []any {
+			fixed := []any{r.ID, r.PluginID, r.Version, r.Declared, r.Fingerprint, r.SHA256, r.Size, r.CreatedAt, r.Extras, r.Signature, r.Provenance, allStorable(r.Authors)}
+			return append(append(fixed, r.changing()...), r.Derived.values()...)
 		}),
-		copyRows(ctx, tx, "releases", `id plugin_id version declared fingerprint state branch_since retreated sha256 size created_at
-			extras signature provenance reader_version kinds agents card`, revision.NewReleases, func(r *NewRelease) []any {
-			return []any{
-				r.ID, r.PluginID, r.Version, r.Declared, r.Fingerprint, r.State, r.BranchSince, r.Retreated, r.SHA256, r.Size, r.CreatedAt,
-				r.Extras, r.Signature, r.Provenance, r.Derived.ReaderVersion, r.Derived.Card.Kinds(), orEmpty(r.Derived.Agents), r.Derived.Card,
-			}
-		}),
-		copyRows(ctx, tx, "owners", "plugin_id who", revision.NewOwners, func(o Owner) []any { return []any{o.PluginID, o.Who} }),
-		copyRows(ctx, tx, "release_names", "marketplace plugin version declared fingerprint", revision.NewNames, func(n ReleaseName) []any {
+		copyRows(ctx, tx, "owners", "plugin_id, who", revision.NewOwners, func(o Owner) []any { return []any{o.PluginID, o.Who} }),
+		copyRows(ctx, tx, "release_names", "marketplace, plugin, version, declared, fingerprint", revision.NewNames, func(n ReleaseName) []any {
 			return []any{ident.Key(m.Name), n.Plugin, n.Version, n.Declared, n.Fingerprint}
 		}),
-		copyRows(ctx, tx, "revision_entries", "marketplace_id revision plugin_id release_id listing", revision.Relisted, func(p *Plugin) []any {
-			if !p.Listed {
-				return []any{m.ID, revision.Number, p.ID, nil, nil}
+		copyRows(ctx, tx, "revision_entries", "marketplace_id, revision, plugin_id, release_id, listing, retained_id", revision.Relisted, func(e Entry) []any {
+			switch {
+			case e.Listed:
+				return []any{m.ID, revision.Number, e.ID, e.LatestID, e.Listing, nil}
+			case e.Retained:
+				return []any{m.ID, revision.Number, e.ID, nil, nil, e.LatestID}
 			}
-			return []any{m.ID, revision.Number, p.ID, p.LatestID, p.Listing}
+			return []any{m.ID, revision.Number, e.ID, nil, nil, nil}
 		}),
 	)
 }
 
-// orEmpty keeps pgx from writing a nil slice as NULL.
-func orEmpty[T any](values []T) []T {
-	if values == nil {
-		return []T{}
-	}
-	return values
-}
-
 func queueUpdates(batch *pgx.Batch, m Marketplace, revision *Revision) {
 	for _, p := range revision.ChangedPlugins {
-		batch.Queue(`UPDATE plugins SET listed = $2, latest_id = $3, listing = $4, input_key = $5, notes = $6, words_key = $7 WHERE id = $1`,
-			p.ID, p.Listed, p.LatestID, p.Listing, p.InputKey, orEmpty(p.Notes), p.WordsKey)
+		batch.Queue(`UPDATE plugins SET (`+pluginColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) WHERE id = $1`, p.values()...)
 	}
-	for _, r := range revision.MovedReleases {
-		batch.Queue(`UPDATE releases SET branch_since = $2, retreated = $3 WHERE id = $1`, r.ID, r.BranchSince, r.Retreated)
+	for _, r := range revision.ChangedReleases {
+		batch.Queue(`UPDATE releases SET (`+changingColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9) WHERE id = $10`, append(r.changing(), r.ID)...)
+	}
+	for _, r := range revision.Revocations {
+		queueRevocation(batch, ident.Key(m.Name), r)
+	}
+	for _, p := range revision.Picks {
+		queuePick(batch, p)
 	}
 	if revision.Number != m.Revision {
 		batch.Queue(`INSERT INTO revisions VALUES ($1, $2, $3)`, m.ID, revision.Number, revision.About)
 	}
-	if revision.Number != m.Revision || len(revision.NewReleases)+len(revision.MovedReleases)+len(revision.Documents) > 0 {
-		batch.Queue(`UPDATE marketplaces SET about = $2, revision = $3, generation = generation + 1 WHERE id = $1`, m.ID, revision.About, revision.Number)
+	if batch.Len()+len(revision.NewReleases) > 0 || revision.Policy != nil || revision.Audience != nil {
+		batch.Queue(`
+			UPDATE marketplaces SET about = $2, revision = $3, generation = generation + 1, policy = coalesce($4, policy), audience = coalesce($5, audience)
+			WHERE id = $1`, m.ID, revision.About, revision.Number, revision.Policy, revision.Audience)
 	}
 }
 
-func queueMirrorState(batch *pgx.Batch, id int64, state MirrorState) {
+func queueMirrorState(batch *pgx.Batch, id int64, state *MirrorState) {
+	if state == nil {
+		return
+	}
 	// The settled key is set again when the sync ends; one that is cut off must not leave the old key standing.
 	batch.Queue(`UPDATE mirrors SET commit = $2, problems = $3, settled_key = '' WHERE marketplace_id = $1`, id, state.Commit, orEmpty(state.Problems))
 	if len(state.ReadTags) > 0 {
@@ -223,4 +173,13 @@ func queueMirrorState(batch *pgx.Batch, id int64, state MirrorState) {
 		queueSettings(batch, id, adopted.Settings)
 		queueEvent(batch, &adopted.Event)
 	}
+}
+
+// Resync has a mirror read every entry and tag again, as it must once more names are admitted.
+func (t *Tx) Resync(ctx context.Context, marketplaceID int64) error {
+	if _, err := t.tx.Exec(ctx, `DELETE FROM mirror_tags WHERE marketplace_id = $1`, marketplaceID); err != nil {
+		return err
+	}
+	_, err := t.tx.Exec(ctx, `UPDATE mirrors SET settled_key = '', next_sync_at = now() WHERE marketplace_id = $1`, marketplaceID)
+	return err
 }

@@ -76,9 +76,11 @@ func (s *Store) NewJobClient(workers *river.Workers, atOnce int) (*river.Client[
 		FetchCooldown: river.FetchCooldownMin,
 		// A sync is repeated by its own schedule and bounded by its own deadline, not by River.
 		MaxAttempts: 1, JobTimeout: -1, CompletedJobRetentionPeriod: time.Hour,
+		// A notice that a dead replica was sending is sent again. One without a time-out, as a sync is, River leaves alone.
+		RescueStuckJobsAfter: 20 * time.Second,
 	}
 	if workers != nil {
-		config.Workers, config.Queues = workers, map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: atOnce}}
+		config.Workers, config.Queues = workers, map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: atOnce}, NoticeQueue: {MaxWorkers: atOnce}}
 	}
 	return river.NewClient(riverpgxv5.New(s.pool), config)
 }
@@ -161,6 +163,21 @@ func one[Row any](ctx context.Context, db querier, what, sql string, args ...any
 	return &rows[0], nil
 }
 
+func queueAll[Row any](batch *pgx.Batch, into *[]Row, sql string, args ...any) {
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		*into, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
+		return err
+	})
+}
+
+// orEmpty keeps pgx from writing a nil slice as NULL.
+func orEmpty[T any](values []T) []T {
+	if values == nil {
+		return []T{}
+	}
+	return values
+}
+
 func isDuplicate(err error) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.Code == "23505"
@@ -169,6 +186,14 @@ func isDuplicate(err error) bool {
 // storable makes a name from a request fit for a text parameter. One that had to change matches nothing.
 func storable(name string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(name, "\x00", "\ufffd"), "\ufffd")
+}
+
+func allStorable(texts []string) []string {
+	fit := make([]string, len(texts))
+	for i, text := range texts {
+		fit[i] = storable(text)
+	}
+	return fit
 }
 
 // Forget deletes the rows that have outlived their use. An expired token stays a while, so that its holder can be told so.

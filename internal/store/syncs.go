@@ -191,6 +191,7 @@ func (s *Store) EndSync(ctx context.Context, end SyncEnd) error {
 	batch, state := &pgx.Batch{}, wire.SyncFailed
 	if end.Outcome != nil {
 		state = wire.SyncSucceeded
+		batch.Queue(`UPDATE marketplaces SET restored = false WHERE id = $1 AND restored`, end.MarketplaceID)
 		batch.Queue(`
 			UPDATE mirrors SET failures = 0, failure = '""', synced_at = now(), next_sync_at = now() + $2, settled_key = $3, problems = $4
 			WHERE marketplace_id = $1`, end.MarketplaceID, end.NextIn, end.SettledKey, end.Outcome.Problems)

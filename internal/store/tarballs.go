@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 
@@ -56,13 +56,17 @@ func (l *SyncLock) RemoveUnusedTarballs(ctx context.Context) error {
 
 // OpenTarball reads a stored tarball a chunk at a time, holding no connection between chunks.
 func (s *Store) OpenTarball(ctx context.Context, marketplaceID int64, sha256 string, size int64) *io.SectionReader {
-	return io.NewSectionReader(&chunkReader{position: -1, fetch: func(position int64) (chunk []byte, err error) {
-		err = s.pool.QueryRow(ctx, `SELECT content FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = $2 AND position = $3`,
-			marketplaceID, sha256, position).Scan(&chunk)
-		if errors.Is(err, pgx.ErrNoRows) {
-			err = fault.NotFound.Errorf("the release has just been removed")
+	return openTarball(ctx, s.pool, marketplaceID, sha256, size)
+}
+
+func openTarball(ctx context.Context, db querier, marketplaceID int64, sha256 string, size int64) *io.SectionReader {
+	return io.NewSectionReader(&chunkReader{position: -1, fetch: func(position int64) ([]byte, error) {
+		chunks, err := column[[]byte](ctx, db, `SELECT content FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = $2 AND position = $3`,
+			marketplaceID, sha256, position)
+		if len(chunks) == 0 {
+			return nil, cmp.Or(err, fault.NotFound.Errorf("the release has just been removed"))
 		}
-		return chunk, err
+		return chunks[0], err
 	}}, 0, size)
 }
 

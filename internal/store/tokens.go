@@ -36,6 +36,8 @@ type Job struct {
 	Owner      string          `json:"owner"`
 	Plugins    []string        `json:"plugins"`
 	Provenance wire.Provenance `json:"provenance"`
+	// Actors are the logins and addresses of whoever started it.
+	Actors []string `json:"actors,omitempty"`
 }
 
 // NewToken is a token to store.
@@ -151,7 +153,7 @@ func (s *Store) UseToken(ctx context.Context, hash []byte) (*Holder, error) {
 				FOR UPDATE SKIP LOCKED)
 			RETURNING expires_at)
 		SELECT t.name, kind, t.admin, role, marketplace_ids, job, coalesce((SELECT expires_at FROM used), expires_at), (expires_at <= now()) IS TRUE,
-			coalesce(a.id, 0), coalesce(a.name, ''), service IS TRUE, a.admin IS TRUE, disabled IS TRUE, coalesce(groups, '{}'), signed_in_at,
+			coalesce(a.id, 0), coalesce(a.name, ''), service IS TRUE, a.admin IS TRUE, disabled IS TRUE, coalesce(groups, '{}'), signed_in_at, coalesce(aliases, '{}'),
 			subject IS NOT NULL,
 			(SELECT coalesce(json_agg(json_build_object('MarketplaceID', marketplace_id, 'Role', m.role)), '[]') FROM members m
 				WHERE who = ANY(a.name || ARRAY(SELECT 'group:' || unnest(groups))))

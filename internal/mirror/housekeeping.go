@@ -3,12 +3,11 @@ package mirror
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"time"
+	"strings"
 
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/plugin"
@@ -16,44 +15,35 @@ import (
 	"orrery.internal/orrery/internal/store"
 )
 
-// Schedule queues the syncs that are due, until ctx ends. The times are in the database, so any
-// number of replicas may do this, and a restart loses nothing.
-func (w *Worker) Schedule(ctx context.Context) {
-	w.every(ctx, time.Second, "cannot queue the syncs that are due", w.Store.QueueDueSyncs)
+// Housekeep does the chores that no request waits for.
+func (w *Worker) Housekeep(ctx context.Context) error {
+	return errors.Join(w.SweepCache(ctx), w.remakeCards(ctx))
 }
 
-// Housekeep does the chores that no request waits for, until ctx ends.
-func (w *Worker) Housekeep(ctx context.Context) {
-	w.every(ctx, time.Hour, "housekeeping failed", func(ctx context.Context) error {
-		return errors.Join(os.MkdirAll(w.CacheDir, 0o700), w.remakeCards(ctx), w.Store.Forget(ctx), w.sweepCache(ctx))
-	})
+// cacheName changes with each purge, so that the fetched copy of the purged files is swept away.
+func cacheName(m store.Marketplace) string {
+	return strings.TrimSuffix(fmt.Sprint(m.ID, ".", m.Purges), ".0")
 }
 
-func (w *Worker) every(ctx context.Context, period time.Duration, complaint string, do func(context.Context) error) {
-	for ticks := time.Tick(period); ; {
-		if err := do(ctx); err != nil && ctx.Err() == nil {
-			w.Log.Warn(complaint, "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
+// SweepCache deletes what removed marketplaces, purges and crashes left behind.
+func (w *Worker) SweepCache(ctx context.Context) error {
+	if err := os.MkdirAll(w.CacheDir, 0o700); err != nil {
+		return err
 	}
-}
-
-// sweepCache deletes what removed marketplaces and crashes left behind.
-func (w *Worker) sweepCache(ctx context.Context) error {
 	entries, err := os.ReadDir(w.CacheDir) // before the ids, or a marketplace added meanwhile would seem removed
 	if err != nil {
 		return err
 	}
-	ids, err := w.Store.MarketplaceIDs(ctx)
+	marketplaces, err := w.Store.AllMarketplaces(ctx)
 	if err != nil {
 		return err
 	}
+	used := map[string]bool{}
+	for _, m := range marketplaces {
+		used[cacheName(m)] = true
+	}
 	for _, entry := range entries {
-		if id, _ := strconv.ParseInt(entry.Name(), 10, 64); !slices.Contains(ids, id) {
+		if !used[entry.Name()] {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(w.CacheDir, entry.Name())))
 		}
 	}
@@ -82,7 +72,7 @@ func (w *Worker) remakeCard(ctx context.Context, release store.OutdatedRelease) 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	tree, _, err := bundle.Unpack(w.Store.OpenTarball(ctx, release.MarketplaceID, release.SHA256, release.Size), dir, w.Limits)
+	tree, files, err := bundle.Unpack(w.Store.OpenTarball(ctx, release.MarketplaceID, release.SHA256, release.Size), dir, w.Limits)
 	if err != nil {
 		return err
 	}
@@ -90,5 +80,5 @@ func (w *Worker) remakeCard(ctx context.Context, release store.OutdatedRelease) 
 	if err != nil {
 		return err
 	}
-	return w.Store.ReplaceDerived(ctx, release, registry.Derive(read))
+	return w.Store.ReplaceDerived(ctx, release, registry.Derive(read, files))
 }

@@ -1,0 +1,96 @@
+package registry
+
+import (
+	"cmp"
+	"time"
+
+	"orrery.internal/orrery/internal/ident"
+	"orrery.internal/orrery/internal/powers"
+	"orrery.internal/orrery/internal/signing"
+	"orrery.internal/orrery/internal/stock"
+	"orrery.internal/orrery/internal/store"
+	"orrery.internal/orrery/internal/version"
+	"orrery.internal/orrery/internal/wire"
+)
+
+// Candidate is a plugin as a source has it, packed.
+type Candidate struct {
+	Name, Declared, Fingerprint string
+	// Versioned says that its manifest declares a version.
+	Versioned bool
+	store.Derived
+	// Weight is about how many bytes of memory it holds.
+	Weight     int64
+	SHA256     string
+	Size       int64
+	Digest     *signing.Digest
+	Provenance wire.Provenance
+	// Authors published or tagged it, and so cannot approve it.
+	Authors  []string
+	Extras   stock.Extras
+	Listing  wire.Listing
+	Words    store.Words
+	InputKey string
+	Notes    []string
+	// A picked one was first seen, and named, in its source.
+	firstSeen time.Time
+	namedAs   string
+}
+
+func (v *reviser) takeID() int64 {
+	id := v.before.FreeIDs[0]
+	v.before.FreeIDs = v.before.FreeIDs[1:]
+	return id
+}
+
+// take finds or makes a candidate's plugin and release. A new release is held until it has been judged.
+func (v *reviser) take(c *Candidate) (*history, *record) {
+	h := v.history(c.Name)
+	if h.Plugin == nil {
+		// The name keeps this spelling for good, since signatures repeat it.
+		h.Plugin = &store.Plugin{ID: v.takeID(), Name: c.Name, Listing: c.Listing}
+		v.followPlace(h, placeOf(c.Provenance))
+	}
+	r := h.withContent(c.Declared, c.Fingerprint)
+	if r == nil {
+		r = v.make(h, c)
+	}
+	// A tag may list the same release differently.
+	if r.words == nil && (r.isNew || c.Provenance.Tag == "") {
+		r.words = &c.Words
+	}
+	return h, r
+}
+
+func (v *reviser) make(h *history, c *Candidate) *record {
+	name, summary := v.name(h, c), powers.Of(c.Card)
+	made := &store.NewRelease{Derived: c.Derived, Signature: v.key.Sign(c.Digest, signing.ReleaseClaim(v.before.Name, h.Name, name, c.Fingerprint))}
+	made.Revisable = store.Revisable{
+		Listing: c.Listing, Provenance: c.Provenance, Authors: c.Authors, Warnings: summary.Warnings, Servers: summary.Servers,
+		Release: store.Release{
+			ID: v.takeID(), PluginID: h.ID, Version: name, Declared: c.Declared, Fingerprint: c.Fingerprint, SHA256: c.SHA256, Size: c.Size,
+			Standing: store.Standing{State: wire.StateHeld, Hold: &store.Hold{}}, CreatedAt: cmp.Or(c.firstSeen, v.now), Extras: c.Extras, PowersKey: c.PowersKey,
+		},
+	}
+	r := &record{Revisable: &made.Revisable, isNew: true}
+	h.releases, v.NewReleases = append(h.releases, r), append(v.NewReleases, made)
+	return r
+}
+
+// name gives content the name that it had before, or else one that nothing has ever had.
+func (v *reviser) name(h *history, c *Candidate) string {
+	taken := make(map[string]bool, len(h.names))
+	for _, name := range h.names {
+		if name.Declared == c.Declared && name.Fingerprint == c.Fingerprint {
+			return name.Version
+		}
+		taken[name.Version] = true
+	}
+	free := cmp.Or(c.namedAs, c.Declared)
+	for n, unsure := max(2, v.before.NameFloor), v.before.Restored; unsure || taken[free]; n++ {
+		free, unsure = version.Name(c.Declared, n), false
+	}
+	name := store.ReleaseName{Plugin: ident.Key(h.Name), Version: free, Declared: c.Declared, Fingerprint: c.Fingerprint}
+	h.names, v.NewNames = append(h.names, name), append(v.NewNames, name)
+	return free
+}

@@ -1,0 +1,107 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"orrery.internal/orrery/internal/catalog"
+	"orrery.internal/orrery/internal/mirror"
+	"orrery.internal/orrery/internal/notify"
+	"orrery.internal/orrery/internal/registry"
+	"orrery.internal/orrery/internal/store"
+)
+
+// background is what runs with no request waiting for it.
+type background struct {
+	db      *store.Store
+	rules   *registry.Registry
+	reads   *catalog.Catalog
+	syncs   *mirror.Worker
+	notices *notify.Service
+}
+
+// chore is done at once and then every so often. Its times are in the database, so every replica does it, and a restart loses nothing.
+type chore struct {
+	what  string
+	every time.Duration
+	do    func(context.Context) error
+}
+
+func (s *server) chores(b background) []chore {
+	return []chore{
+		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
+		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
+		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
+		{"saving download counts", 2 * time.Second, b.reads.SaveCounts},
+		{"ranking by downloads", time.Minute, b.reads.RankByDownloads},
+		{"tidying the sources", time.Hour, b.syncs.Housekeep},
+		{"deleting expired rows", time.Hour, b.db.Forget},
+	}
+}
+
+// startJobs runs the jobs and the chores. A sync that stop interrupts is taken up by the next server.
+func (s *server) startJobs(ctx context.Context, b background) (stop func(), err error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, b.syncs)
+	river.AddWorker(workers, b.notices)
+	jobs, err := b.db.NewJobClient(workers, mirror.SyncsAtOnce)
+	if err != nil {
+		return nil, err
+	}
+	lasting := context.WithoutCancel(ctx)
+	if err := errors.Join(s.wipeCaches(ctx, b), jobs.Start(lasting)); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var loops sync.WaitGroup
+	for _, c := range s.chores(b) {
+		loops.Go(func() { s.repeat(ctx, c) })
+	}
+	return func() {
+		cancel()
+		loops.Wait()
+		stopping, cancel := context.WithTimeout(lasting, shutdownGrace)
+		defer cancel()
+		if err := b.reads.SaveCounts(stopping); err != nil {
+			s.log.Warn("the last download counts are lost", "error", err)
+		}
+		_ = jobs.StopAndCancel(stopping) // after the grace, stopping goes on without them
+	}, nil
+}
+
+func (s *server) repeat(ctx context.Context, c chore) {
+	for ticks := time.Tick(c.every); ; {
+		if err := c.do(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("a chore failed", "chore", c.what, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+	}
+}
+
+// wipeCaches deletes this replica's copies of purged bytes, even of those purged while it was stopped.
+func (s *server) wipeCaches(ctx context.Context, b background) error {
+	wipes, err := b.db.Wipes(ctx)
+	if err != nil || wipes == 0 {
+		return err
+	}
+	marker, now := s.path("cache/wiped"), fmt.Append(nil, wipes)
+	if done, _ := os.ReadFile(marker); bytes.Equal(done, now) {
+		return nil
+	}
+	b.reads.Forget()
+	if err := errors.Join(os.RemoveAll(s.path("cache/views")), b.syncs.SweepCache(ctx)); err != nil {
+		return err
+	}
+	return os.WriteFile(marker, now, 0o600)
+}
