@@ -41,7 +41,9 @@ func findPrograms(ctx context.Context, given string, major int) (string, error) 
 		}
 	}
 	if major != 0 {
-		return "", fmt.Errorf("the data was made by Postgres %d, which is not installed; install that version or name its folder with --postgres-bin. The data is untouched", major)
+		return "", fmt.Errorf("the data was made by Postgres %d, which was not found; install that version or name its folder with --postgres-bin. "+
+			"To move to another: run `orreryd backup` with Postgres %[1]d, move the data folder's postgres/ away, and run `orreryd restore` with the other. "+
+			"The data is untouched", major)
 	}
 	if len(found) > 0 {
 		if newest := slices.MaxFunc(found, func(a, b installed) int { return cmp.Compare(a.major, b.major) }); newest.major >= oldestMajor {

@@ -150,10 +150,13 @@ func (s *Server) awaitReady(ctx context.Context) error {
 }
 
 // URL connects to one of the server's databases. "postgres" always exists.
-func (s *Server) URL(database string) string {
-	dir := s.folder.Name()
+func (s *Server) URL(database string) string { return SocketURL(s.folder, database) }
+
+// SocketURL connects to whichever Postgres runs on a folder, opened by its absolute name. It works while that stays open.
+func SocketURL(folder *os.File, database string) string {
+	dir := folder.Name()
 	if len(dir) > maxSocketDir || strings.Contains(dir, ",") { // a comma separates hosts
-		dir = shortPath(s.folder)
+		dir = shortPath(folder)
 	}
 	query := url.Values{"host": {dir}, "port": {"5432"}, "user": {superuser}, "sslmode": {"disable"}}
 	return "postgres:///" + database + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")

@@ -38,14 +38,34 @@ func (s *Store) migrate(ctx context.Context) error {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
 	jobs, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{Logger: s.quietLog()})
-	if err == nil {
-		_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := jobs.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	return s.finishRestore(ctx)
+}
+
+// steps names the migrations in order. They are numbered from 1, without gaps.
+func steps() []string {
+	names, _ := fs.Glob(migrations.Files, "*.up.sql") // the pattern is sound
+	return names
+}
+
+// LatestSchema is the version that this Orrery migrates to.
+func LatestSchema() uint { return uint(len(steps())) }
+
+// CheckSchema refuses a version that this Orrery does not know.
+func CheckSchema(version uint) error {
+	if version > LatestSchema() {
+		return fmt.Errorf("its schema, version %d, is from a later Orrery than this one, which knows %d; run that one or newer", version, LatestSchema())
+	}
+	return nil
 }
 
 func (s *Store) migrateSchema() error {
-	steps, err := iofs.New(migrations.Files, ".")
+	files, err := iofs.New(migrations.Files, ".")
 	if err != nil {
 		return err
 	}
@@ -56,21 +76,17 @@ func (s *Store) migrateSchema() error {
 		return err
 	}
 	defer target.Close()
-	migrator, err := migrate.NewWithInstance("embedded", steps, "postgres", target)
+	migrator, err := migrate.NewWithInstance("embedded", files, "postgres", target)
 	if err != nil {
 		return err
 	}
 	if version, dirty, err := migrator.Version(); err == nil {
-		step, _, err := steps.ReadUp(version)
-		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("its schema, version %d, is from a later Orrery; run that one or newer", version)
-		}
-		if err != nil || step.Close() != nil {
+		if err := CheckSchema(version); err != nil {
 			return err
 		}
 		if dirty { // so none of the step happened; see package migrations
 			before := database.NilVersion
-			if previous, err := steps.Prev(version); err == nil {
+			if previous, err := files.Prev(version); err == nil {
 				before = int(previous)
 			}
 			if err := migrator.Force(before); err != nil {

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"strings"
@@ -51,6 +52,15 @@ func TestEveryStepClearsTheDirtyFlagItself(t *testing.T) {
 	for _, name := range steps {
 		if sql, _ := fs.ReadFile(migrations.Files, name); !strings.HasSuffix(string(sql), "UPDATE schema_migrations SET dirty = false;\n") {
 			t.Errorf("%s does not", name)
+		}
+	}
+}
+
+func TestStepsAreNumberedWithoutGaps(t *testing.T) {
+	steps, _ := fs.Glob(migrations.Files, "*")
+	for i, name := range steps {
+		if !strings.HasPrefix(name, fmt.Sprintf("%04d_", i+1)) || !strings.HasSuffix(name, ".up.sql") {
+			t.Errorf("%s is not step %d", name, i+1)
 		}
 	}
 }
