@@ -20,16 +20,22 @@ import (
 	"time"
 )
 
-// blockSize is what even an empty file costs.
-const blockSize = 4096
+const (
+	// blockSize is what even an empty file costs.
+	blockSize = 4096
+	// remeasureAfter is how long Usage may go on counting what was deleted from outside.
+	remeasureAfter = 10 * time.Minute
+)
 
 // Cache holds files and folders by key.
 type Cache struct {
 	dir string
 	max int64
 	// size errs on the high side between trims.
-	size     atomic.Int64
+	size atomic.Int64
+	// trimming guards measured.
 	trimming sync.Mutex
+	measured time.Time
 	locks    locks
 }
 
@@ -38,6 +44,16 @@ func New(dir string, maxBytes int64) *Cache {
 	c := &Cache{dir: dir, max: maxBytes}
 	c.size.Store(maxBytes) // unknown, so the first write measures it
 	return c
+}
+
+// Usage returns about how many bytes the cache holds, and how many it may.
+func (c *Cache) Usage() (bytes, limit int64) {
+	c.trimming.Lock()
+	defer c.trimming.Unlock()
+	if time.Since(c.measured) > remeasureAfter {
+		c.measure()
+	}
+	return c.size.Load(), c.max
 }
 
 func nameOf(key string) string {
@@ -126,18 +142,14 @@ func sizeOf(path string) (size int64) {
 	return size
 }
 
-// trim deletes the least recently used entries that no one holds, down to nine tenths of the bound.
-func (c *Cache) trim() {
-	if c.size.Load() <= c.max || !c.trimming.TryLock() {
-		return
-	}
-	defer c.trimming.Unlock()
-	type entry struct {
-		name string
-		used time.Time
-		size int64
-	}
-	var entries []entry
+type entry struct {
+	name string
+	used time.Time
+	size int64
+}
+
+// measure lists the entries, and corrects the size.
+func (c *Cache) measure() (entries []entry) {
 	var total int64
 	estimate := c.size.Load()
 	found, _ := os.ReadDir(c.dir)
@@ -147,17 +159,28 @@ func (c *Cache) trim() {
 			entries, total = append(entries, entry{f.Name(), info.ModTime(), size}), total+size
 		}
 	}
+	c.size.Add(total - estimate)
+	c.measured = time.Now()
+	return entries
+}
+
+// trim deletes the least recently used entries that no one holds, down to nine tenths of the bound.
+func (c *Cache) trim() {
+	if c.size.Load() <= c.max || !c.trimming.TryLock() {
+		return
+	}
+	defer c.trimming.Unlock()
+	entries := c.measure()
 	slices.SortFunc(entries, func(a, b entry) int { return a.used.Compare(b.used) })
 	for _, e := range entries {
-		if total <= c.max-c.max/10 {
+		if c.size.Load() <= c.max-c.max/10 {
 			break
 		}
 		if unlock := c.locks.tryLock(strings.TrimSuffix(e.name, ".partial")); unlock != nil {
 			if os.RemoveAll(filepath.Join(c.dir, e.name)) == nil {
-				total -= e.size
+				c.size.Add(-e.size)
 			}
 			unlock()
 		}
 	}
-	c.size.Add(total - estimate)
 }
