@@ -2,17 +2,17 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
 	"path"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"orrery.internal/orrery/internal/gittest"
-	"orrery.internal/orrery/internal/wire"
+	"orrery.internal/orrery/internal/stock"
 )
 
 // BenchmarkClone serves one repository both ways: as the git view, and as a packed clone of it under git http-backend.
@@ -20,9 +20,16 @@ func BenchmarkClone(b *testing.B) {
 	git := gittest.NewServer(b)
 	r, upstream := startRegistry(b, git), subject(b, git)
 	r.orrery("admin", "mirror", "m", upstream.URL)
-	view := strings.Replace(r.url, "://", "://anyone:"+token+"@", 1) + wire.GitPath("m", "")
+	view := r.gitURL("m", "")
+	// git checks each object against its id, so clones of one commit hold the same files.
+	var tip string
 	clone := func(url string) time.Duration {
-		return timed(func() { run(b, nil, "git", "clone", "-q", "--bare", "--depth=1", url, b.TempDir()) })
+		dir := b.TempDir()
+		took := timed(func() { run(b, nil, "git", "clone", "-q", "--bare", "--depth=1", url, dir) })
+		cloned := run(b, nil, "git", "-C", dir, "rev-parse", "HEAD")
+		tip = cmp.Or(tip, cloned)
+		expect(b, "the cloned commit", cloned, tip)
+		return took
 	}
 	cold, copied := clone(view), git.Repo("copy.git")
 	copied.Git("fetch", "--quiet", view, "main:main")
@@ -52,15 +59,16 @@ func BenchmarkClone(b *testing.B) {
 		}
 		return childrenCPU() - before
 	})[0]
-	compare("Repeated shallow clone, by server CPU", ours, "git http-backend", theirs, atLeast(25))
-	compare("Repeated shallow clone", wall[0], "git http-backend", wall[1], atMost(1))
+	compare("Repeated shallow clone, server CPU", ours, "`git http-backend`", theirs, atLeast(25))
+	compare("Repeated shallow clone, time", wall[0], "`git http-backend`", wall[1], atMost(1))
 
-	plugins := folders(r, "m")
+	plugins, first := r.expectMirrored("m", upstream), r.signedIndex("m").Plugins[0].Name
 	var refreshes []time.Duration
 	for round := range 5 {
 		upstream.Commit(gittest.Files{path.Join(plugins[0], "CHANGES.md"): fmt.Sprint(round)})
 		r.orrery("admin", "sync", "m")
 		refreshes = append(refreshes, timed(func() { copied.Git("fetch", "--quiet", view, "main:main") }))
+		expect(b, "the fetched change", copied.Git("show", "main:"+stock.Folder(first)+"/CHANGES.md"), fmt.Sprint(round))
 	}
 	compare("Fetch after a one-plugin change", median(refreshes), "our first clone", cold, atMost(0.25))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,8 +18,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sys/unix"
+
 	"orrery.internal/orrery/internal/gittest"
+	"orrery.internal/orrery/internal/pgtest"
 	"orrery.internal/orrery/internal/servertest"
+	"orrery.internal/orrery/internal/wire"
 )
 
 const token = servertest.AdminToken
@@ -100,13 +106,12 @@ func (d daemon) call(method, path, body string, headers ...string) (string, http
 
 // cpu is the time that the process has run for, with that of its children that have ended.
 func (d daemon) cpu() time.Duration {
+	// Its own clock counts nanoseconds, where /proc counts hundredths of a second. clock_getcpuclockid(3) makes the id so.
+	var own unix.Timespec
+	check(unix.ClockGettime(int32(^d.pid<<3|2), &own))
 	_, after, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", d.pid)))), ") ")
 	fields := strings.Fields(after)
-	var ticks int
-	for _, field := range fields[11:15] {
-		ticks += must(strconv.Atoi(field))
-	}
-	return time.Duration(ticks) * 10 * time.Millisecond
+	return time.Duration(own.Nano()) + time.Duration(must(strconv.Atoi(fields[13]))+must(strconv.Atoi(fields[14])))*10*time.Millisecond
 }
 
 // megabytes reads VmRSS or VmHWM.
@@ -130,8 +135,23 @@ func startRegistry(b *testing.B, outside *gittest.Server) *registry {
 	return r
 }
 
+func (r *registry) laptop() []string {
+	return []string{"HOME=" + r.home, "ORRERY_URL=" + r.url, "ORRERY_TOKEN=" + token}
+}
+
 func (r *registry) orrery(args ...string) string {
-	return run(r.b, []string{"HOME=" + r.home, "ORRERY_URL=" + r.url, "ORRERY_TOKEN=" + token}, append([]string{built("orrery")}, args...)...)
+	return run(r.b, r.laptop(), append([]string{built("orrery")}, args...)...)
+}
+
+func (r *registry) api() *wire.Client { return must(wire.NewClient(r.url, token, nil)) }
+
+func (r *registry) database() *pgx.Conn {
+	return pgtest.Connect(r.b, "postgres:///postgres?user=orrery&host="+url.QueryEscape(filepath.Join(r.dataDir, "postgres")))
+}
+
+// gitURL carries the token.
+func (r *registry) gitURL(marketplace, plugin string) string {
+	return strings.Replace(r.url, "://", "://anyone:"+token+"@", 1) + wire.GitPath(marketplace, plugin)
 }
 
 func (r *registry) get(path string, headers ...string) (string, http.Header) {
@@ -163,38 +183,4 @@ func inTurns(rounds int, sides ...func(round int) time.Duration) []time.Duration
 // timing makes a side of something to do.
 func timing(do func(round int)) func(int) time.Duration {
 	return func(round int) time.Duration { return timed(func() { do(round) }) }
-}
-
-// target is a bound on a figure.
-type target struct {
-	sign  string
-	bound float64
-}
-
-func atMost(bound float64) target  { return target{"≤", bound} }
-func atLeast(bound float64) target { return target{"≥", bound} }
-
-func report(work, measured string, figure float64, want target) {
-	verdict := "MISSED"
-	if want.sign == "≤" && figure <= want.bound || want.sign == "≥" && figure >= want.bound {
-		verdict = "met"
-	}
-	fmt.Printf("| %s | %s | %.2f | %s %g | %s |\n", work, measured, figure, want.sign, want.bound, verdict)
-}
-
-// compare reports our share of the peer's time for a target of at most, and how many times faster we are otherwise.
-func compare(work string, ours time.Duration, peer string, theirs time.Duration, want target) {
-	ratio, meaning := float64(ours)/float64(theirs), "share of its time"
-	if want.sign == "≥" {
-		ratio, meaning = 1/ratio, "times its speed"
-	}
-	report(work+", "+meaning, fmt.Sprintf("%s; %s %s", short(ours), peer, short(theirs)), ratio, want)
-}
-
-func short(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit)
 }

@@ -17,7 +17,7 @@ type writer struct {
 }
 
 func newWriter() *writer {
-	w := &writer{Rand: rand.New(rand.NewPCG(1, 1))}
+	w := &writer{Rand: rand.New(rand.NewPCG(seed, 1))}
 	for seen := map[string]bool{}; len(w.words) < 30_000; {
 		var word []byte
 		for range 2 + w.IntN(3) {
@@ -62,9 +62,11 @@ func (w *writer) marketplace(plugins, skills int) gittest.Files {
 	return files
 }
 
+const crowdedPlugins = 300
+
 // crowded is like the largest public marketplaces: 300 plugins of 5,100 files, among 12,000 files that no entry lists.
 func (w *writer) crowded() gittest.Files {
-	files, boilerplate := w.marketplace(300, 7), w.prose(400)
+	files, boilerplate := w.marketplace(crowdedPlugins, 7), w.prose(400)
 	for i := range 12_000 {
 		files[fmt.Sprintf("archive/%d/%d/notes.md", i/40, i%40)] = w.prose(40) + boilerplate
 	}

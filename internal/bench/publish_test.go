@@ -29,31 +29,35 @@ func authored(b *testing.B, name string, largeFiles int) string {
 	return dir
 }
 
-func BenchmarkPublish(b *testing.B) {
-	r, peakFile := startRegistry(b, gittest.NewServer(b)), filepath.Join(b.TempDir(), "peak")
-	r.orrery("admin", "host", "tools")
-	// GNU time reads the peak of orrery and the gits that it starts.
-	// A child of this process would start from this process's own.
-	send := func(dir string, patch int) (took time.Duration, megabytes float64) {
-		took = timed(func() {
-			run(b, []string{"HOME=" + r.home, "ORRERY_URL=" + r.url, "ORRERY_TOKEN=" + token},
-				"time", "-f", "%M", "-o", peakFile, built("orrery"), "publish", dir, "--to", "tools", "--tag", fmt.Sprint("v1.0.", patch))
-		})
-		return took, must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(peakFile)))), 64)) * 1024 / 1e6
-	}
-
-	small := authored(b, "small", 0)
-	var clientIdle float64
-	times := inTurns(7, func(round int) (took time.Duration) {
-		took, clientIdle = send(small, round)
-		return took
+// peak runs orrery under GNU time, which also sees the gits that it starts. A child of this process would start from this process's peak.
+func (r *registry) peak(args ...string) (took time.Duration, megabytes float64) {
+	file := filepath.Join(r.b.TempDir(), "peak")
+	took = timed(func() {
+		run(r.b, r.laptop(), append([]string{"time", "-f", "%M", "-o", file, built("orrery")}, args...)...)
 	})
-	fmt.Printf("| Publishing a 30 KB plugin | %s | | | |\n", short(times[0]))
+	return took, must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(file)))), 64)) * 1024 / 1e6
+}
 
-	large, serverIdle := authored(b, "large", 5), r.megabytes("VmRSS")
-	took, clientPeak := send(large, 0)
-	serverPeak := r.megabytes("VmHWM")
-	fmt.Printf("| Publishing a 250 MiB plugin | %s | | | |\n", short(took))
-	report("Publishing 250 MiB, server's MB above idle", fmt.Sprintf("%.0f MB; idle %.0f MB", serverPeak, serverIdle), serverPeak-serverIdle, atMost(64))
-	report("Publishing 250 MiB, client's MB above a small one", fmt.Sprintf("%.0f MB; %.0f MB", clientPeak, clientIdle), clientPeak-clientIdle, atMost(64))
+func BenchmarkPublish(b *testing.B) {
+	r := startRegistry(b, gittest.NewServer(b))
+	r.orrery("admin", "host", "tools")
+	small, large := authored(b, "small", 0), authored(b, "large", 5)
+	var clientIdle float64
+	note("Publishing a 30 KB plugin", spoken(inTurns(7, func(round int) (took time.Duration) {
+		took, clientIdle = r.peak("publish", small, "--to", "tools", "--tag", fmt.Sprint("v1.0.", round))
+		return took
+	})[0]))
+
+	serverIdle := r.megabytes("VmRSS")
+	measure := func(direction string, args ...string) {
+		took, clientPeak := r.peak(args...)
+		work := fmt.Sprintf("A 250 MiB release %s (%s), ", direction, spoken(took))
+		report(work+"server's memory above idle", "", r.megabytes("VmHWM")-serverIdle, atMost(64).in(" MB"))
+		report(work+"client's above a small publish", "", max(0, clientPeak-clientIdle), atMost(64).in(" MB"))
+	}
+	measure("in", "publish", large, "--to", "tools", "--tag", "v1.0.0")
+	r.orrery("marketplace", "add", r.url+"/m/tools")
+	measure("out", "install", "large", "--approve", r.signedIndex("tools").Plugins[0].Fingerprint)
+	installed := strings.TrimSpace(run(b, nil, "find", r.home, "-name", "4.bin", "-print", "-quit"))
+	run(b, nil, "cmp", installed, filepath.Join(large, "4.bin"))
 }

@@ -1,12 +1,10 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -26,13 +24,15 @@ func subject(b *testing.B, git *gittest.Server) *gittest.Repo {
 	return repo
 }
 
-// folders asks the registry where each plugin was.
-func folders(r *registry, marketplace string) (found []string) {
-	client := must(wire.NewClient(r.url, token, nil))
-	for _, result := range must(client.Search(r.b.Context(), wire.SearchQuery{Marketplace: marketplace, Limit: 1000})).Results {
-		found = append(found, must(client.Plugin(r.b.Context(), marketplace, result.Name)).Latest.Provenance.Folder)
-	}
-	return found
+// contentWritten changes with any write to a row or a cached file that holds content.
+func (r *registry) contentWritten() (state string) {
+	check(r.database().QueryRow(r.b.Context(), `SELECT count(*) || ' ' || sum(xmin::text::bigint) FROM (SELECT xmin FROM tarball_chunks
+		UNION ALL SELECT xmin FROM releases UNION ALL SELECT xmin FROM plugins UNION ALL SELECT xmin FROM revisions) written`).Scan(&state))
+	return state + run(r.b, nil, "find", filepath.Join(r.dataDir, "cache"), "-type", "f", "-printf", "%p %s %T@\\n")
+}
+
+func (r *registry) sync(marketplace string) *wire.Outcome {
+	return decoded[wire.Sync](r.orrery("admin", "sync", marketplace, "--json")).Outcome
 }
 
 func BenchmarkSync(b *testing.B) {
@@ -46,38 +46,40 @@ func BenchmarkSync(b *testing.B) {
 		r = startRegistry(b, git)
 		took := timed(func() {
 			r.orrery("admin", "mirror", "m", repo.URL)
-			r.get("/api/v1/search?q=skill")
+			expect(b, "a search finds plugins", decoded[wire.SearchPage](r.body("/api/v1/search?q=skill")).Total > 0, true)
 		})
-		peaks, plugins = append(peaks, r.megabytes("VmHWM")), folders(r, "m")
+		peaks, plugins = append(peaks, r.megabytes("VmHWM")), r.expectMirrored("m", repo)
 		return took
 	}, timing(func(int) {
 		clone = filepath.Join(b.TempDir(), "clone")
 		run(b, nil, append([]string{"bash", "-ec", `git clone -q --depth 1 --bare "$0" "$1"; cd "$1"; shift
 			for p; do git archive "HEAD:${p#.}" | gzip | sha256sum; done`, repo.URL, clone}, plugins...)...)
 	}))
-	compare(fmt.Sprintf("First mirror of %d plugins, until searchable", len(plugins)), first[0], "git clone and archive", first[1], atMost(0.5))
-	report("First mirror, peak MB", "", median(peaks), atMost(150))
+	compare(fmt.Sprintf("First mirror of %d plugins, until searchable", len(plugins)), first[0], "`git clone` and `git archive`", first[1], atMost(0.5))
+	report("First mirror, peak memory", "", median(peaks), atMost(150).in(" MB"))
+	if os.Getenv("ORRERY_BENCH_REPO") == "" {
+		expect(b, "plugins", len(plugins), crowdedPlugins)
+	}
 
-	idle := inTurns(41, timing(func(int) { r.orrery("admin", "sync", "m") }), timing(func(int) { run(b, nil, "git", "ls-remote", repo.URL) }))
-	compare("Sync with nothing new", idle[0], "git ls-remote", idle[1], atMost(1))
+	before, tip := r.contentWritten(), repo.Git("rev-parse", "main")
+	idle := inTurns(41, timing(func(int) { expect(b, "the commit", r.sync("m").Commit, tip) }),
+		timing(func(int) { expectIn(b, run(b, nil, "git", "ls-remote", repo.URL), tip) }))
+	expect(b, "the content after syncs with nothing new", r.contentWritten(), before)
+	compare("Sync with nothing new, which writes no content", idle[0], "`git ls-remote`", idle[1], atMost(1))
 
 	var times []time.Duration
 	var ours, theirs []int64
 	for round := range 9 {
 		repo.Commit(gittest.Files{filepath.Join(plugins[round*7%len(plugins)], "CHANGES.md"): fmt.Sprint("change ", round)})
 		git.Sent.Store(0)
-		times = append(times, timed(func() {
-			var sync wire.Sync
-			if out := r.orrery("admin", "sync", "m", "--json"); json.Unmarshal([]byte(out), &sync) != nil || sync.Outcome == nil || sync.Outcome.NewReleases == 0 {
-				b.Fatalf("no release was made: %s", out)
-			}
-		}))
+		times = append(times, timed(func() { expect(b, "a release was made", r.sync("m").NewReleases > 0, true) }))
 		ours = append(ours, git.Sent.Swap(0))
 		run(b, nil, "git", "-C", clone, "fetch", "-q", "origin", "main:main")
 		theirs = append(theirs, git.Sent.Load())
 	}
 	compare("Sync of a one-plugin commit", median(times), "our first mirror", first[0], atMost(0.25))
-	report("Its bytes, share of git fetch's", fmt.Sprintf("%d; git fetch %d", median(ours), median(theirs)), float64(median(ours))/float64(median(theirs)), atMost(1.5))
+	compareAmounts("Sync of a one-plugin commit, fetched", " bytes", float64(median(ours)), "`git fetch`", float64(median(theirs)), atMost(1.5))
+	r.expectMirrored("m", repo)
 }
 
 func BenchmarkExternalSources(b *testing.B) {
@@ -94,11 +96,12 @@ func BenchmarkExternalSources(b *testing.B) {
 		return false
 	})
 	repo, r := publish(home, "home.git", gittest.Files{servertest.MarketplaceFile: servertest.Listing(entries...)}), startRegistry(b, far)
-	ours := timed(func() {
-		if out := r.orrery("admin", "mirror", "m", repo.URL); !strings.Contains(out, fmt.Sprint(count, " plugins")) {
-			b.Fatal(out)
-		}
-	})
+	ours := timed(func() { r.orrery("admin", "mirror", "m", repo.URL) })
+	listed := r.signedIndex("m").Plugins
+	expect(b, "plugins", len(listed), count)
+	for _, entry := range listed {
+		r.signedTarball("m", entry)
+	}
 	far.TakeRequests()
 	repo.Commit(gittest.Files{"README.md": ""})
 	r.orrery("admin", "sync", "m")
@@ -108,6 +111,6 @@ func BenchmarkExternalSources(b *testing.B) {
 			run(b, nil, "git", "clone", "-q", "--depth=1", "--bare", url, b.TempDir())
 		}
 	})
-	compare("200 external sources, 50 ms away", ours, "git clone one by one", theirs, atLeast(8))
-	report("Requests for their unchanged pins", "", float64(again), atMost(0))
+	compare("200 external sources, 50 ms away", ours, "`git clone` one by one", theirs, atLeast(8))
+	report("200 external sources, requests for unchanged pins", "", float64(again), atMost(0))
 }
