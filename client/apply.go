@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ type AppliedPlugin struct {
 	MissingSettings []string `json:"missingSettings,omitempty"`
 	// MissingPlugins are its dependencies that are not installed at a version that fits.
 	MissingPlugins []string `json:"missingPlugins,omitempty"`
+	// Yanked says why the release was yanked, if it was.
+	Yanked string `json:"yanked,omitempty"`
 }
 
 // Apply makes an approved plan's changes, all or none, even if the process is killed. It fails with
@@ -70,21 +73,29 @@ func (c *Client) applySteps(ctx context.Context, steps []*step, applied *Applied
 		}
 	}
 	return c.locked(ctx, func(h *home) error {
+		known, err := h.readLedger()
+		if err != nil {
+			return err
+		}
 		var moves []journal.Move
 		kept := map[string]bool{}
 		for _, s := range steps {
-			if err := h.checkUnchanged(s); err != nil {
+			// A revocation may have come in meanwhile.
+			if err := cmp.Or(known.refuse(s.name, s.release), h.checkUnchanged(s)); err != nil {
 				return err
 			}
+			if isDir(h.revokedDir(s.name)) {
+				moves = append(moves, journal.Move{To: h.revokedDir(s.name)})
+			}
 			r := h.recordStep(s)
-			moves = append(moves, journal.Move{From: s.filesDir, To: h.pluginDir(s.name)})
+			moves = append(moves, journal.Move{From: s.filesDir, To: h.loadedDir(s.name)})
 			if !kept[r.Fingerprint] {
 				moves = append(moves, journal.Move{From: s.keptDir, To: h.reviewedDir(r.Fingerprint)})
 			}
 			kept[r.Fingerprint] = true
 			applied.Plugins = append(applied.Plugins, AppliedPlugin{
 				Action: s.action, Installed: h.describe(s.name, r, StatusOK), SignIns: signIns(s.plugin.Card.MCPServers),
-				MissingSettings: missingSettings(s.plugin.Card.Settings, r.Settings),
+				MissingSettings: missingSettings(s.plugin.Card.Settings, r.Settings), Yanked: s.yanked,
 			})
 		}
 		for i, plugin := range applied.Plugins {
@@ -136,6 +147,7 @@ func (h *home) recordStep(s *step) *record {
 		r.DisabledHooks = followHooks(r.DisabledHooks, s.before.plugin.Card.Hooks, s.plugin.Card.Hooks)
 	}
 	r.Release, r.Pin, r.InstalledAt, r.Needs = s.release, s.pin, time.Now().UTC().Truncate(time.Second), s.plugin.Card.Dependencies
+	r.Enabled, r.Revoked, r.Deprecated = r.wanted(), nil, s.deprecated
 	r.forgetClearSecrets("", s.plugin.Card.Settings)
 	for _, channel := range s.plugin.Card.Channels {
 		r.forgetClearSecrets(channel.Server, channel.Settings)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"orrery.internal/orrery/internal/limit"
+	"orrery.internal/orrery/internal/wire"
 )
 
 // Options configure a Client. The zero value works on ~/.kepler with public registries and folders.
@@ -94,4 +95,11 @@ var (
 	ErrOlderIndex   = errors.New("the index is older than one seen before")
 	ErrNotApproved  = errors.New("the plan is not approved")
 	ErrStale        = errors.New("changed since the review")
+	ErrRevoked      = errors.New("revoked")
 )
+
+// RefusedWith reports whether err is a registry's answer with this HTTP status.
+func RefusedWith(err error, status int) bool {
+	refusal, refused := errors.AsType[*wire.Error](err)
+	return refused && refusal.Status == status
+}

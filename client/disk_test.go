@@ -29,7 +29,7 @@ func TestAnyChangeOnDiskStopsAPluginUntilItIsRestored(t *testing.T) {
 		"link to the same content": {func(l *laptop, script string) error {
 			must(t, os.Rename(script, l.path("elsewhere.sh")))
 			return os.Symlink(l.path("elsewhere.sh"), script)
-		}, client.FileChange{Path: "run.sh", Change: "edited"}},
+		}, client.FileChange{Path: "run.sh", Change: "edited, run bit changed"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l, _ := withRegistry(t)

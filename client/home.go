@@ -28,10 +28,20 @@ type home struct {
 }
 
 func (h *home) stateFile() string            { return filepath.Join(h.root, "plugins.json") }
-func (h *home) pluginDir(name string) string { return filepath.Join(h.root, "plugins", name) }
+func (h *home) loadedDir(name string) string { return filepath.Join(h.root, "plugins", name) }
 func (h *home) dataDir(name string) string   { return filepath.Join(h.root, "plugin-data", name) }
 func (h *home) copyDir(name string) string   { return filepath.Join(h.root, "plugin-marketplaces", name) }
 func (h *home) reviewedRoot() string         { return filepath.Join(h.own, "reviewed") }
+
+func (h *home) revokedDir(name string) string { return filepath.Join(h.own, "revoked", name) }
+
+// pluginDir is where an installed copy is now.
+func (h *home) pluginDir(name string) string {
+	if r := h.Plugins[name]; r != nil && r.Revoked != nil && isDir(h.revokedDir(name)) {
+		return h.revokedDir(name)
+	}
+	return h.loadedDir(name)
+}
 
 // reviewedDir keeps an approved release, to compare with, restore and roll back to.
 func (h *home) reviewedDir(fingerprint string) string {

@@ -28,6 +28,7 @@ func (c *Client) PlanInstall(ctx context.Context, target, wanted string) (*Plan,
 		}
 		if !added {
 			p.note(taken.name, "already installed, at "+taken.release.Version)
+			p.noteStanding(taken.name, taken.release.Version, taken.deprecated, taken.yanked)
 			if wanted != "" && p.home.Plugins[taken.name].Pin != wanted {
 				p.note(taken.name, fmt.Sprintf("to keep it there, run `orrery pin %s '%s'`", taken.name, wanted))
 			}
@@ -143,6 +144,8 @@ func (p *planner) locate(ctx context.Context, name, marketplace string) (Source,
 		}
 		if listed != nil && listed.find(name) != nil {
 			found, source = append(found, name+"@"+candidate), s.source
+		} else if err := p.revoked.explainAbsence(s.source, name); err != nil {
+			failures = append(failures, err)
 		}
 	}
 	switch {

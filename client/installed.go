@@ -21,6 +21,7 @@ type Status string
 const (
 	StatusOK      Status = "ok"
 	StatusChanged Status = "changed"
+	StatusRevoked Status = "revoked"
 )
 
 // Installed is a plugin on this machine.
@@ -29,6 +30,11 @@ type Installed struct {
 	Release
 	Enabled bool   `json:"enabled"`
 	Status  Status `json:"status"`
+	// Revoked says by whom and why, and Advice says that to a person, with what to do.
+	Revoked *Revocation `json:"revoked,omitempty"`
+	Advice  string      `json:"advice,omitempty"`
+	// Deprecated is its marketplace's reason why it should no longer be chosen.
+	Deprecated string `json:"deprecated,omitempty"`
 	// Changes are the differences on disk from what was reviewed.
 	Changes        []FileChange `json:"changes,omitempty"`
 	Pin            string       `json:"pin,omitempty"`
@@ -40,7 +46,7 @@ type Installed struct {
 
 func (h *home) describe(name string, r *record, status Status) Installed {
 	return Installed{
-		Name: name, Release: r.Release, Enabled: r.Enabled, Status: status, Pin: r.Pin,
+		Name: name, Release: r.Release, Enabled: r.Enabled, Status: status, Pin: r.Pin, Deprecated: r.Deprecated,
 		DisabledSkills: r.DisabledSkills, DisabledHooks: r.DisabledHooks, Dir: h.pluginDir(name),
 	}
 }
@@ -73,23 +79,47 @@ func inParallel(n int, each func(i int)) {
 	_ = group.Wait() // each cannot fail
 }
 
-// List returns the installed plugins by name. It reads all their files to tell their status.
-func (c *Client) List(ctx context.Context) ([]Installed, error) {
-	var all []Installed
-	err := c.view(ctx, func(h *home) error {
+// Inventory is what is on this machine.
+type Inventory struct {
+	Plugins       []Installed   `json:"plugins"`
+	RevokedCopies []RevokedCopy `json:"revokedCopies,omitempty"`
+	Stale         []StaleCheck  `json:"stale,omitempty"`
+}
+
+// Inventory reads all the installed plugins' files to tell their status. Once an hour it first
+// asks their registries for revocations, for at most three seconds.
+func (c *Client) Inventory(ctx context.Context) (*Inventory, error) {
+	all := &Inventory{}
+	stale, err := c.viewChecked(ctx, func(h *home) {
 		names := sortedNames(h.Plugins)
-		all = make([]Installed, len(names))
-		inParallel(len(names), func(i int) {
-			r := h.Plugins[names[i]]
-			all[i] = h.describe(names[i], r, StatusOK)
-			if found := h.scan(names[i], r); found.Fingerprint() != r.Fingerprint {
-				all[i].Status = StatusChanged
-				all[i].Changes = fileChanges(filediff.Compare(h.reviewedListing(r.Fingerprint), found))
-			}
-		})
-		return nil
+		all.Plugins, all.RevokedCopies = make([]Installed, len(names)), h.revokedCopies()
+		inParallel(len(names), func(i int) { all.Plugins[i] = h.examine(names[i]) })
 	})
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	all.Stale = stale
+	return all, nil
+}
+
+func (h *home) examine(name string) Installed {
+	r := h.Plugins[name]
+	plugin := h.describe(name, r, StatusOK)
+	if err := h.checkNotRevoked(name, r); err != nil {
+		plugin.Status, plugin.Revoked, plugin.Advice = StatusRevoked, &r.Revoked.Revocation, err.Error()
+	} else if found := h.scan(name, r); found.Fingerprint() != r.Fingerprint {
+		plugin.Status, plugin.Changes = StatusChanged, fileChanges(filediff.Compare(h.reviewedListing(r.Fingerprint), found))
+	}
+	return plugin
+}
+
+// List returns the plugins of the Inventory, by name.
+func (c *Client) List(ctx context.Context) ([]Installed, error) {
+	all, err := c.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return all.Plugins, nil
 }
 
 // Names lists the installed plugins without reading their files.
@@ -104,6 +134,8 @@ func (c *Client) Names(ctx context.Context) ([]string, error) {
 // Removed is a plugin that is gone.
 type Removed struct {
 	Name string `json:"name"`
+	// Reminder is set if all that went is the reminder of a RevokedCopy.
+	Reminder bool `json:"reminder,omitempty"`
 	// Warnings say what stayed behind, and which plugins needed this one.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -113,6 +145,10 @@ func (c *Client) Remove(ctx context.Context, target string) (*Removed, error) {
 	removed, hadSecrets := &Removed{}, false
 	err := c.locked(ctx, func(h *home) error {
 		name, r, err := h.plugin(target)
+		if forgotten := h.forgetRevokedCopies(target); err != nil && forgotten != "" {
+			removed.Name, removed.Reminder = forgotten, true
+			return h.commit()
+		}
 		if err != nil {
 			return err
 		}
@@ -123,7 +159,7 @@ func (c *Client) Remove(ctx context.Context, target string) (*Removed, error) {
 				removed.Warnings = append(removed.Warnings, fmt.Sprintf("%s needs %s, and may not work without it", other, name))
 			}
 		}
-		if err := h.commit(journal.Move{To: h.pluginDir(name)}, journal.Move{To: h.dataDir(name)}); err != nil {
+		if err := h.commit(journal.Move{To: h.loadedDir(name)}, journal.Move{To: h.revokedDir(name)}, journal.Move{To: h.dataDir(name)}); err != nil {
 			return err
 		}
 		h.prune()
@@ -143,8 +179,11 @@ func (c *Client) Remove(ctx context.Context, target string) (*Removed, error) {
 
 var errChanged = errors.New("changed on disk")
 
-// reviewedContents reads a plugin that must not have changed on disk.
+// reviewedContents reads a plugin that must not be revoked, nor have changed on disk.
 func (c *Client) reviewedContents(h *home, name string, r *record) (*contents, error) {
+	if err := h.checkNotRevoked(name, r); err != nil {
+		return nil, err
+	}
 	found := h.scan(name, r)
 	if found.Fingerprint() != r.Fingerprint {
 		return nil, fmt.Errorf("%s has %w; run `orrery review %[1]s` or `orrery restore %[1]s`", name, errChanged)

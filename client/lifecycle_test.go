@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -159,7 +160,7 @@ func TestRemoving(t *testing.T) {
 	_, err := l.Remove(t.Context(), "lint")
 	must(t, err)
 	left := clienttest.ReadFolder(t, l.home)
-	delete(left, "plugins.json")
+	maps.DeleteFunc(left, func(name, _ string) bool { return name == "plugins.json" || strings.HasPrefix(name, "orrery/checked/") })
 	equal(t, left, testfs.Files{"orrery/lock": "", "orrery/scratch.lock": ""})
 	_, err = l.Remove(t.Context(), "lint")
 	wantError(t, err, client.ErrNotInstalled)

@@ -18,6 +18,8 @@ type Loadout struct {
 	SignIns []SignIn `json:"signIns"`
 	// Withheld is what is switched on but must not load, with the reason.
 	Withheld []Withheld `json:"withheld"`
+	// Stale are the marketplaces whose latest revocations are not known. Their plugins load all the same.
+	Stale []StaleCheck `json:"stale,omitempty"`
 }
 
 // LoadedPlugin is a plugin that loads.
@@ -104,6 +106,7 @@ type Reason string
 // The reasons.
 const (
 	ReasonChanged     Reason = "Changed on disk"
+	ReasonRevoked     Reason = "Revoked"
 	ReasonConfigError Reason = "Config error"
 	ReasonBlocked     Reason = "Blocked"
 	ReasonOverridden  Reason = "Overridden"

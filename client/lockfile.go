@@ -85,6 +85,9 @@ func (c *Client) Lock(ctx context.Context, file string, names ...string) ([]stri
 			if err != nil {
 				return err
 			}
+			if err := h.checkNotRevoked(name, r); err != nil {
+				return err
+			}
 			if lock.Plugins[name], err = portable(name, r.Release, dir); err != nil {
 				return err
 			}
@@ -137,9 +140,16 @@ func (c *Client) PlanLockFile(ctx context.Context, file string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A plugin that is installed already is not downloaded, so nothing else would tell of its revocation.
+	if _, err := c.viewChecked(ctx, func(*home) {}); err != nil {
+		return nil, err
+	}
 	return c.plan(ctx, func(p *planner) error {
 		for _, name := range sortedNames(lock.Plugins) {
-			if err := p.addLocked(ctx, name, lock.Plugins[name], dir); err != nil {
+			switch err := p.addLocked(ctx, name, lock.Plugins[name], dir); {
+			case errors.Is(err, ErrRevoked):
+				return fmt.Errorf("%s: %w. Lock another release with `orrery update %s` and `orrery lock`, or run `orrery lock --drop %[3]s`", file, err, name)
+			case err != nil:
 				return fmt.Errorf("%s: %w", file, err)
 			}
 		}
@@ -148,6 +158,18 @@ func (c *Client) PlanLockFile(ctx context.Context, file string) (*Plan, error) {
 }
 
 func (p *planner) addLocked(ctx context.Context, name string, locked Release, dir string) error {
+	source, err := p.lockedSource(locked.Source, dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	locked.Source = source
+	// It may have been reinstated since. Offline, the last word stands.
+	if source.Kind == SourceRegistry && p.revoked.find(name, locked) != nil {
+		_, _ = p.open(ctx, source, true)
+	}
+	if err := p.revoked.refuse(name, locked); err != nil {
+		return err
+	}
 	pin := ""
 	if _, r, installed := lookUp(p.home.Plugins, name); installed {
 		if r.Fingerprint == locked.Fingerprint && p.home.scan(name, r).Fingerprint() == r.Fingerprint {
@@ -156,10 +178,6 @@ func (p *planner) addLocked(ctx context.Context, name string, locked Release, di
 		if pin = r.Pin; pin != "" && !inRange(locked.Version, pin) {
 			pin = locked.Version
 		}
-	}
-	source, err := p.lockedSource(locked.Source, dir)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
 	}
 	marketplace, _ := p.home.marketplaceOf(source)
 	var taken *staged
@@ -175,6 +193,7 @@ func (p *planner) addLocked(ctx context.Context, name string, locked Release, di
 		return fmt.Errorf("%s no longer has the locked files of %s: its fingerprint is now %s, not %s; whoever locked it can update it and run `orrery lock`",
 			source, name, taken.release.Fingerprint, locked.Fingerprint)
 	}
+	taken.yanked = p.whyYanked(ctx, name, taken.release)
 	_, err = p.add(taken, pin, "")
 	return err
 }

@@ -1,15 +1,14 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/manifest"
@@ -38,6 +37,9 @@ func (s *staged) isForMaestro() bool {
 
 // addForPip makes the plan keep a source distribution, in the place of installing into Kepler.
 func (p *planner) addForPip(s *staged) error {
+	if err := p.revoked.refuse(s.name, s.release); err != nil {
+		return err
+	}
 	distribution := sdist.Distribution{Version: sdist.Version(s.release.Version)}
 	if python := stock.ExtrasOf(s.tree, "", p.client.limits).Python; python != nil {
 		distribution.Project = sdist.Project(python.Project)
@@ -52,9 +54,9 @@ func (p *planner) addForPip(s *staged) error {
 	}
 	// A name alone would let pip take a higher version from any other index.
 	exactly := func(address string) string { return distribution.Project + " @ " + address + "#sha256=" + hash }
-	pip := &PipInstall{Name: s.name, Version: s.release.Version, SHA256: hash, File: filepath.Join(p.home.own, "python", distribution.FileName())}
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(pip.File), "/")}
-	if pip.Command, err = shell.Join("pip", "install", exactly(address.String())); err != nil {
+	path := pythonFolder + distribution.FileName()
+	pip := &PipInstall{Name: s.name, Version: s.release.Version, SHA256: hash, File: p.home.ownPath(path)}
+	if pip.Command, err = shell.Join("pip", "install", exactly(fileURL(pip.File))); err != nil {
 		return err
 	}
 	if s.release.Signed() {
@@ -65,11 +67,21 @@ func (p *planner) addForPip(s *staged) error {
 	review.Action, review.Enabled = ActionInstall, true
 	p.steps, p.Reviews, p.pip = []*step{{staged: s}}, []Review{review}, pip
 	p.note(s.name, "only Maestro can load it, so pip installs it and Kepler does not")
-	p.act = func(context.Context) error {
-		if err := os.MkdirAll(filepath.Dir(pip.File), 0o700); err != nil {
-			return err
-		}
-		return os.Rename(made, pip.File)
+	p.noteStanding(s.name, s.release.Version, s.deprecated, s.yanked)
+	p.act = func(ctx context.Context) error {
+		return p.client.locked(ctx, func(h *home) error {
+			if err := cmp.Or(h.refuseRevoked(s), os.MkdirAll(filepath.Dir(pip.File), 0o700)); err != nil {
+				return err
+			}
+			// Earlier releases stay on record, since pip may never be run on this one.
+			h.hand(map[string]*handed{path: {Name: s.name, Agent: manifest.Maestro, Release: s.release}}, func(_ string, earlier *handed) bool {
+				return earlier.Revoked != nil && earlier.Agent == manifest.Maestro && earlier.Name == s.name
+			})
+			if err := h.commit(); err != nil {
+				return err
+			}
+			return os.Rename(made, pip.File)
+		})
 	}
 	return nil
 }

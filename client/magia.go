@@ -34,6 +34,7 @@ type MagiaFolder struct {
 	client  *Client
 	plan    *Plan
 	fetched string
+	taken   []*staged
 }
 
 // FetchMagiaFolder takes a registry's …/m/NAME. If one plugin cannot be verified, it fails.
@@ -57,7 +58,7 @@ func (f *MagiaFolder) fetch(ctx context.Context, p *planner, source Source) erro
 	if f.Marketplace, err = p.client.nameFor(p.home, from.source, "", from.catalog.Name); err != nil {
 		return err
 	}
-	f.Source, f.Added, f.Dir = from.source, from.marketplace != "", filepath.Join(p.home.own, "magia", f.Marketplace)
+	f.Source, f.Added, f.Dir = from.source, from.marketplace != "", p.home.ownPath(f.path(""))
 	if f.fetched, err = p.work.newDir(); err != nil {
 		return err
 	}
@@ -67,11 +68,12 @@ func (f *MagiaFolder) fetch(ctx context.Context, p *planner, source Source) erro
 	}
 	versions := map[string]string{}
 	for _, entry := range from.catalog.Plugins {
-		if !names[entry.Name] {
+		if !names[entry.Name] || p.revoked.find(entry.Name, Release{Fingerprint: entry.Fingerprint}) != nil {
 			continue
 		}
 		taken, err := p.take(ctx, from, entry.Name, "")
 		if err == nil && slices.Contains(taken.plugin.Agents, manifest.Magia) {
+			f.taken = append(f.taken, taken)
 			versions[taken.name], err = taken.release.Version, taken.moveForMagia(filepath.Join(f.fetched, taken.name))
 		}
 		if err != nil {
@@ -79,8 +81,12 @@ func (f *MagiaFolder) fetch(ctx context.Context, p *planner, source Source) erro
 		}
 	}
 	f.compare(versions)
+	// Without a record, a revocation could not find the plugin's folder.
+	f.Current = f.Current && !slices.ContainsFunc(f.taken, func(s *staged) bool { return p.home.Handed[f.path(s.name)] == nil })
 	return nil
 }
+
+func (f *MagiaFolder) path(plugin string) string { return magiaFolder + f.Marketplace + "/" + plugin }
 
 // magiaPlugins only saves downloading the others. The answer is unsigned, and vouches for nothing.
 func (c *Client) magiaPlugins(ctx context.Context, source Source) (map[string]bool, error) {
@@ -135,7 +141,20 @@ func (f *MagiaFolder) Keep(ctx context.Context) error {
 			return err
 		}
 	}
-	return f.client.locked(ctx, func(h *home) error { return h.commit(journal.Move{From: f.fetched, To: f.Dir}) })
+	return f.client.locked(ctx, func(h *home) error {
+		if err := h.refuseRevoked(f.taken...); err != nil {
+			return err
+		}
+		next := map[string]*handed{}
+		for _, s := range f.taken {
+			next[f.path(s.name)] = &handed{Name: s.name, Agent: manifest.Magia, Release: s.release}
+		}
+		// The reminder of a revoked plugin stays until another release takes its place.
+		h.hand(next, func(path string, earlier *handed) bool {
+			return earlier.Revoked == nil && strings.HasPrefix(path, f.path(""))
+		})
+		return h.commit(journal.Move{From: f.fetched, To: f.Dir})
+	})
 }
 
 // Close discards what was fetched.

@@ -69,7 +69,10 @@ func (c *Client) AddMarketplace(ctx context.Context, request NewMarketplace) (*M
 			return err
 		}
 		h.Marketplaces[name], added = source, describeMarketplace(name, source, fetched)
-		return h.saveCatalog(name, fetched, dir)
+		if err := h.saveCatalog(name, fetched, dir); err != nil || source.Kind != SourceRegistry {
+			return err
+		}
+		return h.learn(source, fetched)
 	})
 	if err != nil {
 		return nil, err
@@ -163,6 +166,9 @@ func (c *Client) RefreshMarketplaces(ctx context.Context, names ...string) ([]Ma
 		var save func() error
 		if err == nil {
 			fetched, save, err = c.refresh(ctx, work, h, name)
+		}
+		if err == nil && source.Kind == SourceRegistry {
+			err = c.locked(ctx, func(h *home) error { return h.learn(source, fetched) })
 		}
 		if err == nil {
 			err = save()

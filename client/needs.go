@@ -57,12 +57,12 @@ func (p *planner) addNeed(ctx context.Context, parent *staged, need card.Depende
 		}
 		return nil
 	}
-	source, named := p.namedSource(ctx, parent.release.Source, need.Marketplace)
+	source, named := p.namedSource(ctx, parent, need.Marketplace)
 	name, r, installed := lookUp(p.home.Plugins, need.Name)
 	switch {
 	case installed && named && !r.Source.samePlace(source):
 		return fmt.Errorf("%w by the one from %s", ErrNameTaken, r.Source)
-	case installed && fits(need, r.Version):
+	case installed && fits(need, r.Version) && r.Revoked == nil:
 		return nil
 	case installed && r.Pin != "":
 		return fmt.Errorf("it is pinned to %s; run `orrery unpin %s` to let it move", r.Pin, name)
@@ -87,11 +87,12 @@ func (p *planner) addNeed(ctx context.Context, parent *staged, need card.Depende
 
 // namedSource finds the marketplace that a dependency names. Its author cannot know what a registry or
 // the user calls the plugin's own marketplace, so that one's own names come before any given here.
-func (p *planner) namedSource(ctx context.Context, own Source, marketplace string) (Source, bool) {
+func (p *planner) namedSource(ctx context.Context, parent *staged, marketplace string) (Source, bool) {
 	if marketplace == "" {
 		return Source{}, false
 	}
-	if names, _ := p.offerOf(ctx, own); slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, marketplace) }) {
+	own := parent.release.Source
+	if names, _ := p.offerOf(ctx, own, parent.name); slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, marketplace) }) {
 		return own, true
 	}
 	_, source, added := lookUp(p.home.Marketplaces, marketplace)
@@ -99,12 +100,12 @@ func (p *planner) namedSource(ctx context.Context, own Source, marketplace strin
 }
 
 func (p *planner) lists(ctx context.Context, source Source, name string) bool {
-	_, has := p.offerOf(ctx, source)
+	_, has := p.offerOf(ctx, source, "")
 	return has != nil && has(name)
 }
 
-// offerOf gives what a source calls itself, and a test for its plugins. Both are nil if it cannot be read.
-func (p *planner) offerOf(ctx context.Context, source Source) (names []string, has func(plugin string) bool) {
+// offerOf gives the names by which a dependent may know its source, and a test for the plugins there. Both are nil if it cannot be read.
+func (p *planner) offerOf(ctx context.Context, source Source, dependent string) (names []string, has func(plugin string) bool) {
 	if source.Kind == SourceClaudeCode {
 		return nil, nil
 	}
@@ -113,7 +114,11 @@ func (p *planner) offerOf(ctx context.Context, source Source) (names []string, h
 		return nil, nil
 	}
 	if s.catalog != nil {
-		return []string{s.catalog.Name, s.catalog.UpstreamName}, func(plugin string) bool { return s.catalog.find(plugin) != nil }
+		names = []string{s.catalog.Name, s.catalog.UpstreamName}
+		if entry := s.catalog.find(dependent); entry != nil {
+			names = append(names, entry.UpstreamName)
+		}
+		return names, func(plugin string) bool { return s.catalog.find(plugin) != nil }
 	}
 	repo, err := p.repository(ctx, s)
 	if err != nil {

@@ -40,6 +40,11 @@ type Review struct {
 	NewKey bool `json:"newKey,omitempty"`
 	// Enabled says whether the plugin will be switched on.
 	Enabled bool `json:"enabled"`
+	// Deprecated and Yanked give the registry's reasons, and are empty if it is not.
+	Deprecated string `json:"deprecated,omitempty"`
+	Yanked     string `json:"yanked,omitempty"`
+	// Revoked is set only when the plugin is being looked at: no plan takes a revoked release.
+	Revoked *Revocation `json:"revoked,omitempty"`
 	// NeededBy names the plugin in the same plan that depends on this one.
 	NeededBy string     `json:"neededBy,omitempty"`
 	Card     *card.Card `json:"card"`
@@ -54,7 +59,7 @@ type Review struct {
 // FileChange is one difference between two copies of a plugin.
 type FileChange struct {
 	Path string `json:"path"`
-	// Change is "added", "removed", "edited", "made executable" or "made not executable".
+	// Change is "added", "removed", "edited", "edited, run bit changed", "made executable" or "made not executable".
 	Change string `json:"change"`
 }
 

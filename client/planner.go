@@ -23,6 +23,7 @@ type planner struct {
 	// folders were in plugins/ when the snapshot was taken.
 	folders []os.DirEntry
 	shelves []*shelf
+	revoked ledger
 	// updating makes every source be fetched again, though a dependency may be the first to open it.
 	updating bool
 	// saving writes registries' indexes while their releases download.
@@ -31,9 +32,10 @@ type planner struct {
 
 func (c *Client) plan(ctx context.Context, build func(*planner) error) (*Plan, error) {
 	p := &planner{Plan: &Plan{}, client: c}
-	err := c.view(ctx, func(h *home) error {
+	err := c.view(ctx, func(h *home) (err error) {
 		p.home, p.folders = h, h.folders()
-		return nil
+		p.revoked, err = h.readLedger()
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -70,7 +72,7 @@ func (p *planner) review(s *staged) Review {
 	return Review{
 		Name: s.name, Description: s.plugin.Listing.Description, Release: s.release, Card: cloneCard(s.plugin.Card),
 		Signed: s.release.Signed(), NewKey: s.release.Signed() && p.home.pinnedKey(s.release.Source) == "",
-		Enabled: *cmp.Or(s.switchedOn, &s.plugin.DefaultEnabled),
+		Enabled: *cmp.Or(s.switchedOn, &s.plugin.DefaultEnabled), Deprecated: s.deprecated, Yanked: s.yanked, Revoked: p.revoked.find(s.name, s.release),
 	}
 }
 
@@ -84,6 +86,9 @@ func cloneCard(c card.Card) *card.Card {
 func (p *planner) add(s *staged, pin, neededBy string) (added bool, err error) {
 	if other := p.planned(s.name); other != nil {
 		return false, fmt.Errorf("cannot install %s from %s: %w by the one from %s in the same plan", s.name, s.release.Source, ErrNameTaken, other.release.Source)
+	}
+	if err := p.revoked.refuse(s.name, s.release); err != nil {
+		return false, err
 	}
 	review, next := p.review(s), &step{staged: s, pin: pin}
 	review.Action, review.NeededBy = ActionInstall, neededBy
@@ -109,7 +114,7 @@ func (p *planner) add(s *staged, pin, neededBy string) (added bool, err error) {
 }
 
 func (h *home) folders() []os.DirEntry {
-	folders, _ := os.ReadDir(h.pluginDir("")) // absent until the first install
+	folders, _ := os.ReadDir(h.loadedDir("")) // absent until the first install
 	return folders
 }
 
@@ -123,7 +128,12 @@ func (h *home) checkFree(name string, folders []os.DirEntry) error {
 
 // compare fills in how a step differs from the installed plugin.
 func (p *planner) compare(s *step, review *Review, r *record) (differs bool) {
-	onDisk := p.home.scan(s.name, r)
+	var onDisk bundle.Listing
+	if s.fromDisk != nil {
+		onDisk = *s.fromDisk
+	} else {
+		onDisk = p.home.scan(s.name, r)
+	}
 	s.expect = installedState{r.Fingerprint, onDisk.Fingerprint()}
 	intact := s.expect.onDisk == r.Fingerprint
 	switch same := s.release.Fingerprint == r.Fingerprint && s.release.Version == r.Version; {
@@ -132,12 +142,12 @@ func (p *planner) compare(s *step, review *Review, r *record) (differs bool) {
 		return false
 	case same && !intact:
 		review.Action = ActionRestore
-	case s.fromDisk:
+	case s.fromDisk != nil:
 		review.Action = ActionAccept
 	default:
 		review.Action = ActionUpdate
 	}
-	review.Enabled, review.From = r.Enabled, &r.Release
+	review.Enabled, review.From = r.wanted(), &r.Release
 	var err error
 	if intact {
 		s.before, err = p.client.readInstalled(p.home, s.name, onDisk)

@@ -153,7 +153,7 @@ func (r *registry) indexOnce(ctx context.Context) (*signedIndex, error) {
 }
 
 // choose finds the best release in a range, among the preferred ones if it can. The answer is unsigned until download proves it.
-func (r *registry) choose(ctx context.Context, plugin, wanted string, preferred func(version string) bool) (*wire.Release, error) {
+func (r *registry) choose(ctx context.Context, plugin, wanted string, preferred func(wire.Release) bool) (*wire.Release, error) {
 	versions, err := version.ParseRange(wanted)
 	if err != nil {
 		return nil, err
@@ -162,22 +162,42 @@ func (r *registry) choose(ctx context.Context, plugin, wanted string, preferred 
 	if err != nil {
 		return nil, r.explain(plugin+"@"+r.marketplace, err)
 	}
-	candidates, names := make([]version.Candidate, len(answer.Releases)), make([]string, len(answer.Releases))
+	candidates := make([]version.Candidate, len(answer.Releases))
+	var live []string
 	for i, release := range answer.Releases {
-		names[i] = release.Version
+		if release.State == wire.StateLive {
+			live = append(live, release.Version)
+		}
 		candidates[i] = version.Candidate{Version: version.Parse(release.Version), ExactOnly: release.Retreated || release.State != wire.StateLive}
 	}
 	best := versions.Best(candidates)
-	if best < 0 {
-		return nil, fmt.Errorf("version %s of %s was %w; the newest are %s", wanted, plugin, ErrNotFound, strings.Join(names[:min(len(names), 10)], ", "))
+	switch {
+	case best < 0 && len(live) == 0:
+		return nil, fmt.Errorf("version %s of %s was %w; it has no live release", wanted, plugin, ErrNotFound)
+	case best < 0:
+		return nil, fmt.Errorf("version %s of %s was %w; the newest are %s", wanted, plugin, ErrNotFound, strings.Join(live[:min(len(live), 10)], ", "))
 	}
 	for i := range candidates {
-		candidates[i].ExactOnly = candidates[i].ExactOnly || !preferred(names[i])
+		candidates[i].ExactOnly = candidates[i].ExactOnly || !preferred(answer.Releases[i])
 	}
 	if better := versions.Best(candidates); better >= 0 {
 		best = better
 	}
-	return &answer.Releases[best], nil
+	switch chosen := &answer.Releases[best]; {
+	case chosen.State == wire.StateRevoked:
+		return nil, Revocation{r.location(), decisionReason(chosen)}.refusal(plugin, chosen.Version)
+	case !chosen.State.Served():
+		return nil, fmt.Errorf("%s %s is %s, so it cannot be installed; a reviewer reads it with `orrery admin diff %[1]s@%[4]s --version %[2]s`",
+			plugin, chosen.Version, chosen.State, r.marketplace)
+	default:
+		return chosen, nil
+	}
+}
+
+func (r *registry) location() string { return r.api.URL() + wire.PagePath(r.marketplace, "") }
+
+func decisionReason(release *wire.Release) string {
+	return cmp.Or(release.Decision, &wire.Decision{}).Reason
 }
 
 // download streams a release to w. Unless it returns nil, what it wrote must not be opened.
@@ -230,6 +250,8 @@ func (r *registry) explain(what string, err error) error {
 			"`orrery marketplace add %s/m/%s --key KEY`", what, err, r.api.URL(), r.marketplace)
 	case errors.Is(err, signing.ErrTampered), errors.Is(err, signing.ErrOtherClaim):
 		return fmt.Errorf("refusing %s: %w. It may have been tampered with; tell the admins of %s", what, err, r.api.URL())
+	case RefusedWith(err, http.StatusGone):
+		return fmt.Errorf("%s is %w, and is served no more: %w", what, ErrRevoked, err)
 	case refusal != nil && refusal.Status >= http.StatusUnauthorized && refusal.Status <= http.StatusNotFound:
 		return fmt.Errorf("%s: %w (for a private marketplace, %s)", what, err, wire.HowToSignIn(r.api.URL()))
 	}

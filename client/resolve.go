@@ -24,7 +24,7 @@ import (
 const Masked = "<Saved>"
 
 // Resolve returns what an agent should load now. It reads every enabled plugin's files, and withholds
-// a plugin that has changed. The result holds secrets: never log it.
+// a plugin that has changed or is revoked, checking as Inventory does. The result holds secrets: never log it.
 func (c *Client) Resolve(ctx context.Context) (*Loadout, error) {
 	return c.resolve(ctx, func(f Form, key string) (string, error) {
 		secret, found, err := keychainOf(f.Plugin).Get(f.keychainKey(key))
@@ -43,9 +43,9 @@ type secretReader func(f Form, key string) (string, error)
 
 func (c *Client) resolve(ctx context.Context, secret secretReader) (*Loadout, error) {
 	var loaders []*loader
-	err := c.view(ctx, func(h *home) error {
+	stale, err := c.viewChecked(ctx, func(h *home) {
 		for _, name := range sortedNames(h.Plugins) {
-			if r := h.Plugins[name]; r.Enabled {
+			if r := h.Plugins[name]; r.wanted() {
 				loaders = append(loaders, &loader{name: name, record: r, root: h.pluginDir(name), data: h.dataDir(name), secret: secret})
 			}
 		}
@@ -56,14 +56,13 @@ func (c *Client) resolve(ctx context.Context, secret secretReader) (*Loadout, er
 				l.plugin, l.err = read.plugin, os.MkdirAll(l.data, 0o700)
 			}
 		})
-		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	out := &Loadout{
 		Plugins: []LoadedPlugin{}, Skills: []LoadedPrompt{}, Commands: []LoadedPrompt{}, Agents: []LoadedPrompt{}, Hooks: []LoadedHook{},
-		MCPServers: []LoadedServer{}, Channels: []LoadedChannel{}, SignIns: []SignIn{}, Withheld: []Withheld{},
+		MCPServers: []LoadedServer{}, Channels: []LoadedChannel{}, SignIns: []SignIn{}, Withheld: []Withheld{}, Stale: stale,
 	}
 	own, loading := c.ownServers(), map[string]*record{}
 	for _, l := range loaders {
@@ -74,6 +73,8 @@ func (c *Client) resolve(ctx context.Context, secret secretReader) (*Loadout, er
 	for _, l := range loaders {
 		l.out = out
 		switch {
+		case errors.Is(l.err, ErrRevoked):
+			l.withhold("plugin", l.name, ReasonRevoked, l.err.Error())
 		case errors.Is(l.err, errChanged):
 			l.withhold("plugin", l.name, ReasonChanged, l.err.Error())
 		case l.err != nil:

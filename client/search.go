@@ -28,6 +28,8 @@ type Offer struct {
 	Description string   `json:"description"`
 	Category    string   `json:"category"`
 	Keywords    []string `json:"keywords,omitempty"`
+	// Deprecated says why it should no longer be chosen.
+	Deprecated string `json:"deprecated,omitempty"`
 	// Installed is set if a plugin of this name was installed from this marketplace.
 	Installed bool `json:"installed"`
 	// fields are what words are matched against.
@@ -53,7 +55,7 @@ func (h *home) offers(only string) ([]Offer, error) {
 			installed := h.Plugins[entry.Name]
 			offers = append(offers, Offer{
 				Marketplace: name, Name: entry.Name, Version: entry.Version,
-				Description: entry.Description, Category: entry.Category, Keywords: entry.Keywords,
+				Description: entry.Description, Category: entry.Category, Keywords: entry.Keywords, Deprecated: entry.Deprecated,
 				Installed: installed != nil && installed.Source.samePlace(h.Marketplaces[name]),
 				fields:    searchFields(entry),
 			})
@@ -103,7 +105,7 @@ func rank(offers []Offer, words string) []Offer {
 	return wordmatch.Rank(words, offers, func(offer Offer) []wordmatch.Field { return offer.fields })
 }
 
-// Suggest returns up to n plugins that are not installed, those most like the installed ones first.
+// Suggest returns up to n plugins that are neither installed nor deprecated, those most like the installed ones first.
 // With nothing to go by, they come in the order their marketplaces chose.
 func (c *Client) Suggest(ctx context.Context, n int) ([]Offer, error) {
 	offers, err := c.Search(ctx, Query{})
@@ -116,7 +118,7 @@ func (c *Client) Suggest(ctx context.Context, n int) ([]Offer, error) {
 			interests = append(append(interests, offer.Name, offer.Category), offer.Keywords...)
 		}
 	}
-	offers = slices.DeleteFunc(offers, func(offer Offer) bool { return offer.Installed })
+	offers = slices.DeleteFunc(offers, func(offer Offer) bool { return offer.Installed || offer.Deprecated != "" })
 	if alike := rank(offers, strings.Join(interests, " ")); len(alike) > 0 {
 		offers = alike
 	}

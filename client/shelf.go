@@ -3,12 +3,14 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/version"
+	"orrery.internal/orrery/internal/wire"
 )
 
 // shelf is a source that one plan takes plugins from. Each part is fetched at most once.
@@ -36,13 +38,14 @@ func (p *planner) open(ctx context.Context, source Source, fresh bool) (*shelf, 
 	s := &shelf{source: source}
 	p.shelves = append(p.shelves, s)
 	name, added := p.home.marketplaceOf(source)
+	var saveLater func() error
 	switch {
 	case added && (fresh || p.updating || source.Kind == SourceRegistry):
 		s.source, s.marketplace = p.home.Marketplaces[name], name
 		var save func() error
 		s.catalog, save, s.err = p.client.refresh(ctx, p.work, p.home, name)
 		if s.err == nil && source.Kind == SourceRegistry {
-			p.saving.Go(save)
+			saveLater = save
 		} else if s.err == nil {
 			s.err = save() // its plugins are taken from the local copy
 		}
@@ -55,6 +58,12 @@ func (p *planner) open(ctx context.Context, source Source, fresh bool) (*shelf, 
 	}
 	if s.err == nil && s.catalog != nil {
 		s.err = p.home.checkRevision(source, s.catalog)
+	}
+	if s.err == nil && source.Kind == SourceRegistry {
+		s.err = p.learn(ctx, s.source, s.catalog)
+	}
+	if saveLater != nil { // only now, or learning would wait for its lock
+		p.saving.Go(saveLater)
 	}
 	return s, s.err
 }
@@ -73,7 +82,11 @@ func (p *planner) take(ctx context.Context, s *shelf, name, wanted string) (*sta
 	}
 	switch s.source.Kind {
 	case SourceRegistry:
-		return p.takeSigned(ctx, s, name, wanted)
+		taken, err := p.takeSigned(ctx, s, name, wanted)
+		if entry := s.catalog.find(name); err == nil && entry != nil {
+			taken.deprecated = entry.Deprecated
+		}
+		return taken, err
 	case SourceClaudeCode:
 		return p.retakeFromClaude(s.source, name)
 	}
@@ -98,7 +111,7 @@ func (p *planner) takeSigned(ctx context.Context, s *shelf, name, wanted string)
 	release := Release{Source: s.source, Marketplace: s.marketplace, Revision: s.catalog.Revision}
 	if wanted == "" {
 		if latest == nil {
-			return nil, notListed(name, s.String(), s.catalog.Renames, nil)
+			return nil, errors.Join(notListed(name, s.String(), s.catalog.Renames, nil), p.revoked.explainAbsence(s.source, name))
 		}
 		conflict := p.conflictWith(name, latest.Version)
 		if conflict == nil {
@@ -112,17 +125,60 @@ func (p *planner) takeSigned(ctx context.Context, s *shelf, name, wanted string)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := r.choose(ctx, name, wanted, func(version string) bool { return p.conflictWith(name, version) == nil })
+	chosen, err := r.choose(ctx, name, wanted, func(candidate wire.Release) bool {
+		return p.conflictWith(name, candidate.Version) == nil && p.revoked.find(name, Release{Fingerprint: candidate.Fingerprint}) == nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	release.Version, release.Fingerprint = chosen.Version, chosen.Fingerprint
-	return p.download(ctx, name, release, chosen.Tarball.Size)
+	taken, err := p.download(ctx, name, release, chosen.Tarball.Size)
+	if err == nil {
+		taken.yanked = yankReason(chosen)
+	}
+	return taken, err
+}
+
+// yankReason is empty only for a release that is not yanked.
+func yankReason(release *wire.Release) string {
+	if release.State != wire.StateYanked {
+		return ""
+	}
+	return cmp.Or(decisionReason(release), "no reason was given")
+}
+
+// whyYanked is only for a warning, so it is also empty if the registry does not say.
+func (p *planner) whyYanked(ctx context.Context, name string, release Release) string {
+	if !release.Signed() {
+		return ""
+	}
+	r, err := p.client.connect(release.Source)
+	if err != nil {
+		return ""
+	}
+	answer, err := r.api.Release(ctx, r.marketplace, name, release.Version)
+	if err != nil {
+		return ""
+	}
+	return yankReason(answer)
+}
+
+// noteStanding says what a card would have, for a plugin that gets none.
+func (p *planner) noteStanding(name, version, deprecated, yanked string) {
+	if deprecated != "" {
+		p.note(name, "it is deprecated: "+deprecated)
+	}
+	if yanked != "" {
+		p.note(name, version+" is yanked: "+yanked)
+	}
 }
 
 func (p *planner) download(ctx context.Context, name string, release Release, size int64) (*staged, error) {
 	if !isFingerprint(release.Fingerprint) {
 		return nil, fmt.Errorf("refusing %s %s: %q is not a fingerprint", name, release.Version, release.Fingerprint)
+	}
+	if err := p.revoked.refuse(name, release); err != nil {
+		return nil, err
 	}
 	r, err := p.client.openRegistry(release.Source)
 	if err != nil {

@@ -84,8 +84,7 @@ func parseSource(text string) (source Source, plugin string, err error) {
 		return Source{Kind: SourceFolder, Location: folder}, "", err
 	case isDir(location): // a bare repository, or a working copy at a ref
 		folder, err := filepath.Abs(location)
-		repository := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(folder), "/")}
-		return Source{Kind: SourceGit, Location: repository.String(), Ref: ref}, "", err
+		return Source{Kind: SourceGit, Location: fileURL(folder), Ref: ref}, "", err
 	case scpLike.MatchString(location):
 	case shorthand.MatchString(location):
 		location = "https://github.com/" + strings.TrimSuffix(location, ".git") + ".git"
@@ -93,6 +92,11 @@ func parseSource(text string) (source Source, plugin string, err error) {
 		return Source{}, "", fmt.Errorf("%q is not a folder, a URL or a GitHub owner/repo", text)
 	}
 	return Source{Kind: SourceGit, Location: location, Ref: ref}, "", nil
+}
+
+// fileURL takes an absolute path, which on Windows starts with no slash.
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 func isDir(name string) bool {

@@ -33,8 +33,10 @@ type staged struct {
 	release Release
 	// switchedOn, if set, says in the manifest's stead how a new plugin starts.
 	switchedOn *bool
-	// fromDisk is set when the files are the installed copy's, as it has been changed.
-	fromDisk bool
+	// fromDisk is the scan of the installed copy, when the files are that copy's, as it has been changed.
+	fromDisk *bundle.Listing
+	// deprecated and yanked are the registry's reasons, and empty if it is not.
+	deprecated, yanked string
 	// filesDir becomes the installed copy, and keptDir the reviewed one.
 	filesDir, keptDir string
 }
@@ -87,6 +89,9 @@ func (c *Client) unpack(s *staged, tarball string) error {
 func (c *Client) stageReviewed(work *scratch, h *home, name string, release Release) (*staged, error) {
 	return c.stage(work, name, func(s *staged, tarball string) error {
 		s.release = release
+		if r := h.Plugins[name]; r != nil {
+			s.deprecated = r.Deprecated
+		}
 		if err := copyFile(filepath.Join(h.reviewedDir(release.Fingerprint), tarballFile), tarball); err != nil {
 			return fmt.Errorf("the kept copy of %s %s is gone: %w; install it again", name, release.Version, err)
 		}

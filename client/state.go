@@ -58,6 +58,8 @@ type record struct {
 	Settings       map[string]storedValue  `json:"settings,omitempty"`
 	Channels       map[string]storedValues `json:"channels,omitempty"`
 	Previous       *Release                `json:"previous,omitempty"`
+	Revoked        *recall                 `json:"revoked,omitempty"`
+	Deprecated     string                  `json:"deprecated,omitempty"`
 }
 
 type storedValues = map[string]storedValue
@@ -75,6 +77,8 @@ type state struct {
 	Plugins      map[string]*record `json:"plugins"`
 	// Registries has the key of each registry that was pinned by itself, by URL.
 	Registries map[string]string `json:"registries,omitempty"`
+	// Handed has what was laid out for other agents, by its path in this package's own folder.
+	Handed map[string]*handed `json:"handed,omitempty"`
 	// saved is the file as it was read, with any keys that this version does not know.
 	saved []byte
 }
@@ -105,6 +109,11 @@ func readState(file string, limits *limit.Set) (*state, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is %w: %w; nothing was changed: repair the file, or move it away to start afresh", file, ErrDamaged, err)
 	}
+	for _, r := range s.Plugins {
+		if r.Revoked != nil && r.Revoked.Fingerprint != r.Fingerprint {
+			r.Revoked = nil
+		}
+	}
 	return s, nil
 }
 
@@ -124,6 +133,11 @@ func (s *state) check(limits *limit.Set) error {
 		}
 		if r == nil || !isFingerprint(r.Fingerprint) || r.Previous != nil && !isFingerprint(r.Previous.Fingerprint) {
 			return fmt.Errorf("the plugin %s has no valid fingerprint", name)
+		}
+	}
+	for path, handed := range s.Handed {
+		if err := checkHandedPath(path, handed); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -49,7 +49,12 @@ func (c *Client) SetEnabled(ctx context.Context, which Switch, on bool) error {
 // flip returns the hook that it switched, if it was one.
 func (c *Client) flip(h *home, name string, r *record, which Switch, on bool) (*card.Hook, error) {
 	if which.Skill == "" && which.Hook == "" {
-		r.Enabled = on
+		if err := h.checkNotRevoked(name, r); err != nil && on {
+			return nil, err
+		}
+		if r.Enabled = on; r.Revoked != nil {
+			r.Revoked.Enabled = false
+		}
 		return nil, nil
 	}
 	if which.Skill != "" && which.Hook != "" {

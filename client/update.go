@@ -67,7 +67,7 @@ func (p *planner) addUpdates(ctx context.Context, names []string, goOn bool) (ca
 		case err == nil:
 			causes = append(causes, slices.Repeat([]string{name}, len(p.steps)-before)...)
 		// A plugin that has left its source, or whose pin its source has left, simply has no update.
-		case errors.Is(err, ErrNotFound) && len(p.steps) == before:
+		case (errors.Is(err, ErrNotFound) || errors.Is(err, ErrRevoked)) && len(p.steps) == before:
 			p.Notes = append(p.Notes, stays(name, err))
 		case !goOn || ctx.Err() != nil:
 			return nil, err
@@ -83,38 +83,83 @@ func (p *planner) addUpdate(ctx context.Context, name string, r *record) error {
 	if p.planned(name) != nil {
 		return nil
 	}
-	if r.Pin == r.Version {
+	s, err := p.openForUpdate(ctx, r)
+	if r.Pin == r.Version && r.Revoked == nil {
 		p.note(name, fmt.Sprintf("pinned to %s; `orrery unpin %s` lets it move", r.Pin, name))
+		if err == nil {
+			p.noteStanding(name, r.Version, r.Deprecated, p.whyYanked(ctx, name, r.Release))
+		}
 		return nil
 	}
-	s, err := p.open(ctx, r.Source, true)
 	if err != nil {
 		return err
 	}
+	if r.Revoked != nil {
+		return p.replaceRevoked(ctx, s, name, r)
+	}
+	isInstalled := func(version, fingerprint string) bool { return version == r.Version && fingerprint == r.Fingerprint }
 	if s.catalog != nil {
-		if latest := s.catalog.find(name); latest != nil && latest.Fingerprint == r.Fingerprint && latest.Version == r.Version {
+		if latest := s.catalog.find(name); latest != nil && isInstalled(latest.Version, latest.Fingerprint) {
+			p.noteStanding(name, r.Version, r.Deprecated, "")
 			return nil
 		}
 	}
+	p.noteStanding(name, r.Version, "", p.whyYanked(ctx, name, r.Release))
 	taken, err := p.take(ctx, s, name, r.Pin)
-	if err != nil || taken.release.Fingerprint == r.Fingerprint && taken.release.Version == r.Version {
+	if err != nil {
 		return err
+	}
+	if isInstalled(taken.release.Version, taken.release.Fingerprint) {
+		p.noteStanding(name, r.Version, r.Deprecated, "")
+		return nil
 	}
 	_, err = p.add(taken, r.Pin, "")
 	return err
+}
+
+// openForUpdate leaves alone the source of a plugin that cannot move, unless that source can revoke it.
+func (p *planner) openForUpdate(ctx context.Context, r *record) (*shelf, error) {
+	if r.Pin == r.Version && r.Revoked == nil && r.Source.Kind != SourceRegistry {
+		return nil, nil
+	}
+	return p.open(ctx, r.Source, true)
+}
+
+// replaceRevoked offers the best release within the plugin's pin or else the latest, even if that is older.
+func (p *planner) replaceRevoked(ctx context.Context, s *shelf, name string, r *record) error {
+	p.note(name, fmt.Sprintf("%s is %s", r.Version, r.Revoked.Revocation))
+	unusable := func(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrRevoked) }
+	for _, pin := range slices.Compact([]string{r.Pin, ""}) {
+		taken, err := p.take(ctx, s, name, pin)
+		if err == nil {
+			_, err = p.add(taken, pin, "")
+		}
+		if !unusable(err) {
+			return err
+		}
+	}
+	p.note(name, fmt.Sprintf("%s has no other release to offer, so it stays unloaded. Try again later, or run `orrery remove %s`", s, name))
+	return nil
 }
 
 // PlanReview prepares to accept a plugin's files as they now are on disk. The plan is empty if they have not changed.
 func (c *Client) PlanReview(ctx context.Context, target string) (*Plan, error) {
 	return c.plan(ctx, func(p *planner) error {
 		name, r, err := p.home.plugin(target)
-		if err != nil || p.home.scan(name, r).Fingerprint() == r.Fingerprint {
+		if err == nil {
+			err = p.home.checkNotRevoked(name, r)
+		}
+		if err != nil {
 			return err
 		}
+		onDisk := p.home.scan(name, r)
+		if onDisk.Fingerprint() == r.Fingerprint {
+			return nil
+		}
 		taken, err := c.stage(p.work, name, func(s *staged, tarball string) error {
-			s.release, s.fromDisk = r.Release, true
+			s.release, s.fromDisk, s.deprecated = r.Release, &onDisk, r.Deprecated
 			s.release.Fingerprint, s.release.Local = "", true
-			return createFile(tarball, func(w io.Writer) error { return c.packInstalled(w, p.home, name, r) })
+			return createFile(tarball, func(w io.Writer) error { return c.packInstalled(w, p.home.pluginDir(name), onDisk) })
 		})
 		if err != nil {
 			return fmt.Errorf("the changed files of %s cannot be reviewed: %w; `orrery restore %[1]s` puts the reviewed ones back", name, err)
@@ -127,8 +172,8 @@ func (c *Client) PlanReview(ctx context.Context, target string) (*Plan, error) {
 	})
 }
 
-func (c *Client) packInstalled(w io.Writer, h *home, name string, r *record) error {
-	root, err := os.OpenRoot(h.pluginDir(name))
+func (c *Client) packInstalled(w io.Writer, dir string, scanned bundle.Listing) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
@@ -139,7 +184,7 @@ func (c *Client) packInstalled(w io.Writer, h *home, name string, r *record) err
 	}
 	// The scan has the run bits that this disk may be unable to hold.
 	executable := map[string]bool{}
-	for _, entry := range h.scan(name, r) {
+	for _, entry := range scanned {
 		executable[entry.Path] = entry.Executable
 	}
 	files := append([]bundle.File(nil), tree.Files()...)

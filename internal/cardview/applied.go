@@ -27,13 +27,23 @@ func Applied(out *display.Printer, applied *client.Applied) {
 		next := func(format string, args ...any) {
 			out.Prose([]display.Span{display.Plain.Of("  ")}, display.Yellow.Fmt(format, args...), 0)
 		}
+		standing := func() {
+			if plugin.Yanked != "" {
+				next("This release is yanked: %s", plugin.Yanked)
+			}
+			if plugin.Deprecated != "" {
+				next("It is deprecated: %s", plugin.Deprecated)
+			}
+		}
 		if applied.HandOver {
 			out.Succeeded("Verified %s %s, in %s", plugin.Name, plugin.Version, plugin.Dir)
 			next("plugins.json is in Kepler's own layout, so it was left alone. To finish, give that folder to " +
 				`Kepler: Settings > Customize > Plugins > Add plugin > "From a link".`)
+			standing()
 			continue
 		}
 		out.Succeeded(outcomes[plugin.Action]+", in %s", plugin.Name, plugin.Version, plugin.Dir)
+		standing()
 		if plugin.Pin != "" {
 			next("It is pinned to %s; `orrery unpin %s` lets it follow the latest.", plugin.Pin, plugin.Name)
 		}

@@ -41,6 +41,7 @@ func Card(out *display.Printer, plugin string, c *card.Card) {
 	section(v, "Parts Kepler does not run yet", c.NotRun, each(v.part))
 	section(v, "Other things that can run", c.Runners, each(v.runner))
 	section(v, "Scripts that these commands name", c.Scripts, each(v.script))
+	section(v, "Hosts that its code names", c.Hosts, each(func(host string) { v.Exact(indented(2, display.Plain, ""), display.Plain.Of(host)) }))
 	section(v, "Needs other plugins", c.Dependencies, each(v.dependency))
 	section(v, "Unreadable parts, which may hold anything", c.Unreadable, each(v.finding(display.Red)))
 	section(v, "Warnings", c.Warnings, each(v.finding(display.Yellow)))
@@ -238,6 +239,9 @@ func (v view) script(script card.Script) {
 		detail += ", executable"
 	}
 	v.heading(script.Path, "", card.Origin{File: detail})
+	for _, line := range script.Fetches {
+		v.field("fetches", line)
+	}
 }
 
 func (v view) dependency(need card.Dependency) {

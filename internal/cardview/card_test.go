@@ -49,6 +49,9 @@ func TestEveryFieldOfTheCardShows(t *testing.T) {
 		t.Errorf("a string is not escaped:\n%q", whole)
 	}
 	for name, v := range leaves {
+		if strings.HasPrefix(name, "Card.Descriptors.") { // hashes for comparing two cards
+			continue
+		}
 		kept := reflect.ValueOf(v.Interface())
 		if v.SetZero(); draw() == whole {
 			t.Errorf("%s does not show", name)

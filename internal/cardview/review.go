@@ -110,10 +110,19 @@ func (v view) provenance(review *client.Review) {
 	}
 	// Never wrapped, so that it can be copied.
 	v.Line(display.Dim.Of("Fingerprint "), display.Plain.Of(review.Fingerprint))
+	if review.Revoked != nil {
+		row("Revoked", display.Red.Of(review.Revoked.String()+", so it does not load"))
+	}
+	if review.Yanked != "" {
+		row("Yanked", display.Yellow.Of(review.Yanked))
+	}
+	if review.Deprecated != "" {
+		row("Deprecated", display.Yellow.Of(review.Deprecated))
+	}
 	if review.NeededBy != "" {
 		row("Needed by", display.Plain.Of(review.NeededBy))
 	}
-	if !review.Enabled {
+	if !review.Enabled && review.Revoked == nil {
 		row("Switch", display.Plain.Of("off, until `orrery enable "+review.Name+"`"))
 	}
 }
@@ -138,10 +147,15 @@ func Diff(out *display.Printer, plan *client.Plan) error {
 	if err := plan.WriteDiff(&diff); err != nil {
 		return err
 	}
+	Unified(out, diff.String())
+	return nil
+}
+
+// Unified draws the text of a unified diff.
+func Unified(out *display.Printer, diff string) {
 	styles := map[byte]display.Style{'+': display.Green, '-': display.Red, '@': display.Cyan, 'd': display.Bold}
-	for line := range strings.Lines(diff.String()) {
+	for line := range strings.Lines(diff) {
 		text := strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
 		out.Exact(nil, styles[line[0]].Of(text))
 	}
-	return nil
 }

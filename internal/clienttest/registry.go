@@ -33,6 +33,9 @@ type Registry struct {
 	releases map[string][]wire.Release
 	revision int64
 	tokens   []string
+	requests int
+	stalled  bool
+	amend    func(*wire.Index)
 }
 
 // UpstreamName is what the source of every Registry calls its marketplace.
@@ -61,6 +64,14 @@ func NewRegistry(t testing.TB, marketplace string) *Registry {
 
 func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 	r.mutex.Lock()
+	r.requests++
+	stalled := r.stalled
+	r.mutex.Unlock()
+	if stalled {
+		<-request.Context().Done()
+		return
+	}
+	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if token, sent := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer "); sent {
 		r.tokens = append(r.tokens, token)
@@ -73,6 +84,26 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusNotFound)
 	}
 	_, _ = w.Write(answer)
+}
+
+// Requests counts those so far.
+func (r *Registry) Requests() int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.requests
+}
+
+// Stall makes the registry take requests and never answer, or answer again.
+func (r *Registry) Stall(stalled bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.stalled = stalled
+}
+
+// Amend has every later index pass through change, in the place of any earlier one.
+func (r *Registry) Amend(change func(*wire.Index)) {
+	r.amend = change
+	r.signIndex()
 }
 
 // Tokens are those that came with requests so far.
@@ -144,6 +175,9 @@ func (r *Registry) signIndex() {
 	for _, name := range slices.Sorted(maps.Keys(r.releases)) {
 		latest := r.releases[name][0]
 		index.Plugins = append(index.Plugins, wire.IndexEntry{Name: name, Version: latest.Version, Fingerprint: latest.Fingerprint})
+	}
+	if r.amend != nil {
+		r.amend(&index)
 	}
 	content, err := json.Marshal(index)
 	Must(r.t, err)

@@ -80,17 +80,19 @@ func Serve(ctx context.Context, c *client.Client, posture Posture, transport mcp
 }
 
 type overview struct {
-	Posture      Posture            `json:"posture"`
-	Installed    []client.Installed `json:"installed"`
-	SignIns      []client.SignIn    `json:"needSignIn"`
-	Withheld     []client.Withheld  `json:"withheld"`
-	Marketplaces []string           `json:"marketplaces"`
-	WorthAdding  []client.Offer     `json:"worthAdding"`
-	Waiting      []client.Proposal  `json:"waitingForReview"`
+	Posture       Posture              `json:"posture"`
+	Installed     []client.Installed   `json:"installed"`
+	SignIns       []client.SignIn      `json:"needSignIn"`
+	Withheld      []client.Withheld    `json:"withheld"`
+	Marketplaces  []string             `json:"marketplaces"`
+	WorthAdding   []client.Offer       `json:"worthAdding"`
+	Waiting       []client.Proposal    `json:"waitingForReview"`
+	RevokedCopies []client.RevokedCopy `json:"revokedCopies,omitempty"`
+	Stale         []client.StaleCheck  `json:"stale,omitempty"`
 }
 
 func (t *tools) list(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, *overview, error) {
-	installed, errInstalled := t.client.List(ctx)
+	installed, errInstalled := t.client.Inventory(ctx)
 	loadout, errLoadout := t.client.ResolveMasked(ctx)
 	marketplaces, errMarketplaces := t.client.Marketplaces(ctx)
 	suggested, errSuggested := t.client.Suggest(ctx, 5)
@@ -99,7 +101,8 @@ func (t *tools) list(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*
 		return nil, nil, err
 	}
 	result := &overview{
-		Posture: t.posture, Installed: installed, SignIns: loadout.SignIns, Withheld: loadout.Withheld, WorthAdding: suggested, Waiting: waiting,
+		Posture: t.posture, Installed: installed.Plugins, SignIns: loadout.SignIns, Withheld: loadout.Withheld, WorthAdding: suggested, Waiting: waiting,
+		RevokedCopies: installed.RevokedCopies, Stale: installed.Stale,
 	}
 	for _, m := range marketplaces {
 		result.Marketplaces = append(result.Marketplaces, m.Name)
