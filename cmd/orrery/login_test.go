@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"orrery.internal/orrery/internal/browsertest"
+	"orrery.internal/orrery/internal/clienttest"
 	"orrery.internal/orrery/internal/gittest"
 	"orrery.internal/orrery/internal/server"
 	"orrery.internal/orrery/internal/servertest"
@@ -166,4 +167,13 @@ func TestALoginRefusesAnotherKey(t *testing.T) {
 	login := browsertest.StartLogin(t, command)
 	must(t, command.Process.Kill())
 	_, _ = login.Finish()
+}
+
+func TestALoginOutlastsABrokenAnswer(t *testing.T) {
+	registry := clienttest.NewRegistry(t, "tools")
+	registry.Set("/api/v1/logins", []byte(`{"code": "ABCD"}`))
+	registry.SetOnce("/api/v1/logins/collect", []byte(`{"tok`))
+	registry.Set("/api/v1/logins/collect", []byte(`{"token": {"account": "dev@example.com", "secret": "s"}}`))
+	registry.Set("/api/v1/marketplaces", []byte(`{}`))
+	newUser(t).wants(0, []string{"ORRERY_URL=" + registry.Base + "/other"}, "login "+registry.Base, "Signed in", "ORRERY_URL names another registry")
 }

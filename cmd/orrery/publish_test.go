@@ -12,6 +12,27 @@ import (
 	"orrery.internal/orrery/internal/servertest"
 )
 
+func TestWhoeverTaggedCannotApprove(t *testing.T) {
+	u, repo, registry := newUser(t), gittest.NewRepo(t, t.TempDir()), servertest.Start(t, server.Config{})
+	as := func(token string) []string {
+		return []string{"ORRERY_URL=" + registry.URL, "ORRERY_TOKEN=" + token, "TMPDIR=" + t.TempDir()}
+	}
+	admin := as(servertest.AdminToken)
+	u.wants(0, admin, "admin host tools --review all")
+	u.wants(0, admin, "admin member add tools ops@example.com --role reviewer")
+	ops, checkout := as(registry.Login(registry.Session("ops@example.com"))), filepath.Join(u.home, "checkout")
+	repo.Commit(servertest.Marketplace("lint"))
+	repo.Git("clone", "-q", repo.Dir, checkout)
+	must(t, u.command("git", "-C", checkout, "-c", "user.name=Ops", "-c", "user.email=ops@users.example.com", "tag", "-m", "Release", "v1.0.0").Run())
+	u.wants(0, as(registry.Token("ci", "publisher", "tools")), "publish checkout --to tools --tag v1.0.0", "It is held")
+
+	u.wants(0, admin, "admin account aliases ops@example.com ops@users.example.com ops-login")
+	u.wants(0, admin, "admin account aliases OPS@example.com", "ops@users.example.com", "ops-login")
+	u.wants(1, ops, "admin approve lint@tools --version 1.0.0", "tagged")
+	u.wants(0, admin, "admin account aliases ops@example.com --clear", "no aliases")
+	u.wants(0, ops, "admin approve lint@tools --version 1.0.0", "it is live")
+}
+
 func TestAJobPublishesWithNoSecret(t *testing.T) {
 	for _, forge := range []string{"github", "gitlab"} {
 		t.Run(forge, func(t *testing.T) {

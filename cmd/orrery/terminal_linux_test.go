@@ -60,3 +60,21 @@ func TestOnATerminalItAsks(t *testing.T) {
 		t.Fatalf("the setting is not in:\n%s", state)
 	}
 }
+
+func TestOnATerminalAReviewerIsShownTheDifferenceAndAsked(t *testing.T) {
+	u, admin := withLint(t, "--review all")
+	const question = "[N]o: "
+	approve, purge := strings.Fields("admin approve lint@tools --version 1.0.0"), strings.Fields("admin purge lint@tools --version 1.0.0")
+	for _, step := range []struct {
+		args         []string
+		answer, says string
+		code         int
+		state        string
+	}{{approve, "\n", "+echo one", 1, "held"}, {approve, "y\n", "Changed powers", 0, "live"}, {purge, "n\n", "cannot be undone", 1, "live"}, {purge, "y\n", "Purged", 0, "revoked"}} {
+		screen, code := u.converse(admin, step.args, question, step.answer)
+		if code != step.code || !strings.Contains(screen, step.says) {
+			t.Fatalf("exit code %d after %q:\n%s", code, step.answer, screen)
+		}
+		u.wants(0, admin, "admin show lint@tools --json", `"state": "`+step.state)
+	}
+}

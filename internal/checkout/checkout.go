@@ -18,6 +18,8 @@ type Head struct {
 	Commit string
 	// Remote is origin's address without any credential. It is empty if origin is missing or a folder.
 	Remote string
+
+	top string
 }
 
 // gitArguments keep git from holding a large file or pack in memory, and from showing one object as another.
@@ -45,7 +47,7 @@ func Open(ctx context.Context, top, dir string) (*Head, error) {
 	if err != nil {
 		return nil, err
 	}
-	head := &Head{Commit: strings.TrimSpace(commit), Remote: withoutCredential(remote)}
+	head := &Head{Commit: strings.TrimSpace(commit), Remote: withoutCredential(remote), top: top}
 	head.Files, err = openFS(ctx, top, head.Commit)
 	return head, err
 }

@@ -12,6 +12,7 @@ import (
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/gittest"
 	"orrery.internal/orrery/internal/limit"
+	"orrery.internal/orrery/internal/program"
 )
 
 func check(t *testing.T, err error) {
@@ -116,6 +117,28 @@ func TestTheRemoteHoldsNoCredential(t *testing.T) {
 		check(t, head.Files.Close())
 		if head.Remote != want {
 			t.Errorf("%s gave %q, want %q", remote, head.Remote, want)
+		}
+	}
+}
+
+func TestWhoTagged(t *testing.T) {
+	top, git := clone(t, gittest.Files{"file": "one"})
+	as := func(who string, args ...string) {
+		_, err := program.Output(t.Context(), "git", append([]string{"-C", top, "-c", "user.name=" + who, "-c", "user.email=" + who + "@example.com"}, args...)...)
+		check(t, err)
+	}
+	as("first", "commit", "--allow-empty", "-m", "First")
+	git("tag", "v1.0.0")
+	as("tagger", "tag", "-m", "Release", "v1.1.0")
+	as("tagger", "tag", "-m", "Release", "v3.0.0/below")
+	as("second", "commit", "--allow-empty", "-m", "Second")
+	head, err := Open(t.Context(), top, ".")
+	check(t, err)
+	defer head.Files.Close()
+	for name, who := range map[string]string{"v1.0.0": "first", "v1.1.0": "tagger", "v2.0.0": "second", "v3.0.0": "second", "v1.*": "second"} {
+		tag, err := head.Tag(t.Context(), name)
+		if err != nil || tag.Tagger != who+"@example.com" || (tag.Commit == head.Commit) != (who == "second") {
+			t.Errorf("%s gave %+v, %v; want %s", name, tag, err, who)
 		}
 	}
 }

@@ -23,6 +23,11 @@ func (s *Summary) Add(label, text, link string) {
 	fmt.Fprintf(&s.items, "<li>%s %s</li>", asText(label), text)
 }
 
+// Explain adds a remark below the last item.
+func (s *Summary) Explain(text string) {
+	fmt.Fprintf(&s.items, "<ul><li><code>%s</code></li></ul>", asText(text))
+}
+
 func asText(text string) string { return html.EscapeString(display.Escape(text)) }
 
 // Write appends the list to the job's summary, if it has one.

@@ -20,18 +20,40 @@ type adminCommands struct {
 	Host    adminHost    `cmd:"" help:"Add a marketplace that authors publish to."`
 	Sync    adminSync    `cmd:"" help:"Sync a mirror now, and wait for it."`
 	List    adminList    `cmd:"" help:"List the registry's marketplaces."`
-	Show    adminShow    `cmd:"" help:"Show a marketplace with its problems, or a plugin with where it came from."`
+	Show    adminShow    `cmd:"" help:"Show a marketplace with its problems, or a plugin with its releases and their states."`
 	Edit    adminEdit    `cmd:"" help:"Change a mirror, or any marketplace's audience."`
 	Pause   adminPause   `cmd:"" help:"Stop a mirror's scheduled syncs."`
 	Resume  adminResume  `cmd:"" help:"Start a mirror's scheduled syncs again."`
 	Webhook adminWebhook `cmd:"" help:"Let a push make a mirror sync at once."`
 	Remove  adminRemove  `cmd:"" help:"Remove a marketplace and its releases."`
 
+	Policy  adminPolicy     `cmd:"" group:"Review" help:"Show or change which of a marketplace's releases are held."`
+	Queue   adminQueue      `cmd:"" group:"Review" help:"List the releases that wait."`
+	Diff    adminDiff       `cmd:"" group:"Review" help:"Show what a release changes: its powers, then its files."`
+	Approve adminApprove    `cmd:"" group:"Review" help:"Let held releases through."`
+	Reject  adminReject     `cmd:"" group:"Review" help:"Turn held releases down, with a reason."`
+	Reopen  releaseDecision `cmd:"" group:"Review" help:"Put a rejected release back in the queue."`
+
+	Pick   adminPick   `cmd:"" group:"Picks" help:"Take a mirror's plugin into a hosted marketplace."`
+	Unpick adminUnpick `cmd:"" group:"Picks" help:"Take a picked plugin off the listing."`
+	Picks  adminPicks  `cmd:"" group:"Picks" help:"List a marketplace's picks."`
+
+	Yank        releaseDecision `cmd:"" group:"Recall" help:"Serve a release only to those who ask for it exactly."`
+	Unyank      releaseDecision `cmd:"" group:"Recall" help:"Undo a yank."`
+	Revoke      releaseDecision `cmd:"" group:"Recall" help:"Stop serving a release, and stop its installed copies loading."`
+	Reinstate   releaseDecision `cmd:"" group:"Recall" help:"Undo a revocation."`
+	Purge       adminPurge      `cmd:"" group:"Recall" help:"Revoke a release and delete its bytes, for good."`
+	Deprecate   pluginDecision  `cmd:"" group:"Recall" help:"Tell users that a plugin should no longer be chosen."`
+	Undeprecate pluginDecision  `cmd:"" group:"Recall" help:"Undo a deprecation."`
+	Exposure    adminExposure   `cmd:"" group:"Recall" help:"Find the releases that have a power."`
+	Downloads   adminDownloads  `cmd:"" group:"Recall" help:"Show a plugin's daily downloads, and who fetched it."`
+
+	Notice    noticeCommands    `cmd:"" help:"Send webhooks for held, new and revoked releases, and failing mirrors."`
 	Member    memberCommands    `cmd:"" help:"Give people, groups and service accounts their roles."`
 	Publisher publisherCommands `cmd:"" help:"Trust a repository's CI jobs to publish."`
 	Owner     ownerCommands     `cmd:"" help:"Say who may publish a plugin."`
 	Token     tokenCommands     `cmd:"" help:"Create, list and revoke tokens."`
-	Account   accountCommands   `cmd:"" help:"List, disable and promote accounts."`
+	Account   accountCommands   `cmd:"" help:"List, disable and promote accounts, and give them aliases."`
 	Link      adminLink         `cmd:"" help:"Make a link that signs one person in, once."`
 	Audit     adminAudit        `cmd:"" help:"Read or export the log of every change."`
 }
@@ -114,11 +136,12 @@ type adminMirror struct {
 	marketplaceName
 	Source string `arg:"" help:"A GitHub owner/repo, a git URL, or a folder on the server."`
 	mirrorFlags
+	policyFlags
 }
 
 func (adminMirror) Help() string {
 	return examples(
-		"admin mirror tools acme/plugins --ref stable",
+		"admin mirror tools acme/plugins --ref stable --review powers",
 		"admin mirror internal https://git.example.com/team/plugins.git --password-file token.txt",
 		"admin mirror internal git@git.example.com:team/plugins.git --ssh-key deploy_key --host-key SHA256:…")
 }
@@ -134,7 +157,7 @@ func (c *adminMirror) Run(ctx context.Context, a *app, api *wire.Client) error {
 	}
 	started, err := api.AddMirror(ctx, wire.NewMirror{
 		Name: c.Name, Source: source, Ref: valueOf(edit.Ref), Audience: valueOf(edit.Audience),
-		IntervalSeconds: valueOf(edit.IntervalSeconds), Tags: edit.Tags, Credential: edit.Credential,
+		IntervalSeconds: valueOf(edit.IntervalSeconds), Tags: edit.Tags, Credential: edit.Credential, Policy: c.policy(),
 	})
 	if err != nil {
 		return err
@@ -174,6 +197,9 @@ func (a *app) follow(ctx context.Context, api *wire.Client, started *wire.Sync) 
 			display.Count(outcome.Plugins, "plugin"), display.Count(outcome.NewReleases, "new release"), display.Count(len(outcome.Problems), "problem"))
 		if outcome.Commit != "" {
 			a.hint("  At commit %s; fetched %s.", outcome.Commit, humanize.IBytes(uint64(outcome.BytesFetched)))
+		}
+		if outcome.Held > 0 {
+			a.out.Linef("  %s held; `orrery admin queue %s` shows what waits.", display.Count(outcome.Held, "release"), sync.Marketplace)
 		}
 		if outcome.Unlisted > 0 {
 			a.out.Linef("  %s left the source; their releases stay.", display.Count(outcome.Unlisted, "plugin"))

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"orrery.internal/orrery/internal/display"
@@ -70,6 +72,7 @@ type accountCommands struct {
 	Enable  accountEnable  `cmd:"" help:"Let a disabled account in again."`
 	Promote accountPromote `cmd:"" help:"Let an account run the whole registry."`
 	Demote  accountDemote  `cmd:"" help:"Leave an account only its roles in marketplaces."`
+	Aliases accountAliases `cmd:"" help:"Show or set a person's other names, whose releases they cannot approve."`
 }
 
 type accountList struct{}
@@ -80,9 +83,10 @@ func (accountList) Run(ctx context.Context, a *app, api *wire.Client) error {
 		return err
 	}
 	return report(a, all, func() {
-		rows := [][]display.Span{display.Header("NAME", "KIND", "SIGNED IN", "GROUPS")}
+		rows := [][]display.Span{display.Header("NAME", "KIND", "SIGNED IN", "ALIASES", "GROUPS")}
 		for _, account := range all.Accounts {
-			rows = append(rows, row(display.Bold.Of(account.Name), accountKind(account), relative(account.SignedInAt), strings.Join(account.Groups, ", ")))
+			rows = append(rows, row(display.Bold.Of(account.Name), accountKind(account), relative(account.SignedInAt),
+				strings.Join(account.Aliases, ","), strings.Join(account.Groups, ", ")))
 		}
 		a.out.Table(rows)
 	})
@@ -136,6 +140,43 @@ type accountDemote struct{ accountName }
 
 func (c *accountDemote) Run(ctx context.Context, a *app, api *wire.Client) error {
 	return c.edit(ctx, a, api, wire.AccountEdit{Admin: new(false)}, "Demoted")
+}
+
+type accountAliases struct {
+	accountName
+	Aliases []string `arg:"" optional:"" name:"alias" help:"Forge logins, other e-mail addresses and service accounts. They take the place of those before."`
+	Clear   bool     `help:"Remove them all."`
+}
+
+func (accountAliases) Help() string {
+	return examples("admin account aliases ops@example.com ops-login ops@users.example.com", "admin account aliases ops@example.com --clear")
+}
+
+func (c *accountAliases) Run(ctx context.Context, a *app, api *wire.Client) error {
+	account, err := c.apply(ctx, api)
+	if err != nil {
+		return err
+	}
+	return report(a, account, func() { a.out.Linef("%s: %s", account.Name, cmp.Or(strings.Join(account.Aliases, ", "), "no aliases")) })
+}
+
+func (c *accountAliases) apply(ctx context.Context, api *wire.Client) (*wire.Account, error) {
+	switch given := len(c.Aliases) > 0; {
+	case given && c.Clear:
+		return nil, usageError("name aliases or give --clear, not both")
+	case given || c.Clear:
+		return api.EditAccount(ctx, c.Name, wire.AccountEdit{Aliases: new(append([]string{}, c.Aliases...))})
+	}
+	all, err := api.Accounts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, account := range all.Accounts {
+		if strings.EqualFold(account.Name, strings.TrimSpace(c.Name)) {
+			return &account, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no account %s; `orrery admin account list` shows those there are", c.Name)
 }
 
 type adminLink struct {

@@ -13,10 +13,11 @@ type adminHost struct {
 	marketplaceName
 	Description string `help:"What it is for."`
 	audienceFlags
+	policyFlags
 }
 
 func (c *adminHost) Run(ctx context.Context, a *app, api *wire.Client) error {
-	m, err := api.AddHosted(ctx, wire.NewHosted{Name: c.Name, Description: c.Description, Audience: valueOf(c.audience())})
+	m, err := api.AddHosted(ctx, wire.NewHosted{Name: c.Name, Description: c.Description, Audience: valueOf(c.audience()), Policy: c.policy()})
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (f *facts) addIf(holds bool, label, value string) {
 
 type adminShow struct {
 	Name    string `arg:"" help:"A marketplace's name in this registry, or PLUGIN@MARKETPLACE."`
-	Version string `help:"A release of the plugin. By default, its latest."`
+	Version string `help:"A release of the plugin. By default, its latest or, if none is live, its newest."`
 }
 
 func (adminShow) Help() string {
@@ -60,7 +60,7 @@ func (c *adminShow) Run(ctx context.Context, a *app, api *wire.Client) error {
 			about.addIf(mirror.Failures > 0, "Failures", fmt.Sprintf("%d in a row", mirror.Failures))
 		}
 		a.out.Line(display.Title.Of(m.Name))
-		a.out.Table(about)
+		a.out.Table(append(about, policyFacts(m.Policy)...))
 		a.showRegistryProblems(m.Problems)
 	})
 }
@@ -83,6 +83,9 @@ func (c *adminShow) showPlugin(ctx context.Context, a *app, api *wire.Client) er
 		return err
 	}
 	release := plugin.Latest
+	if release == nil && len(plugin.Releases) > 0 {
+		release = &plugin.Releases[0]
+	}
 	if c.Version != "" {
 		if release, err = api.Release(ctx, marketplace, name, c.Version); err != nil {
 			return err
@@ -92,19 +95,49 @@ func (c *adminShow) showPlugin(ctx context.Context, a *app, api *wire.Client) er
 		*wire.Plugin
 		Release *wire.Release `json:"release"`
 	}{plugin, release}, func() {
-		var versions []string
-		for _, other := range plugin.Releases {
-			versions = append(versions, other.Version)
-		}
 		var about facts
 		about.add("Owners", strings.Join(plugin.Owners, ", "))
-		about.add("Releases", strings.Join(versions, ", "))
-		about.add("Fingerprint", release.Fingerprint)
-		about.add("Created", release.CreatedAt.Format(time.RFC3339))
-		a.out.Line(display.Title.Of(plugin.Name), display.Bold.Of(" "+release.Version))
-		a.out.Table(append(about, provenanceFacts(release.Provenance)...))
+		about.addIf(plugin.Latest == nil, "Latest", "none: no release is live")
+		about.add("Deprecation", describeDecision(plugin.Deprecated))
+		a.out.Line(display.Title.Of(plugin.Name), display.Bold.Of(" "+valueOf(release).Version))
+		a.out.Table(append(about, releaseFacts(release)...))
+		rows := [][]display.Span{display.Header("RELEASE", "STATE", "CREATED", "WHY")}
+		for _, other := range plugin.Releases {
+			rows = append(rows, row(display.Bold.Of(other.Version), stateOf(&other), other.CreatedAt.UTC().Format(time.DateOnly),
+				strings.Join(holdAndDecision(other.Hold, other.Decision), "; ")))
+		}
+		a.out.Line()
+		a.table(rows, "It has no release that you can see.")
 		a.showRegistryProblems(plugin.Problems)
 	})
+}
+
+func stateOf(release *wire.Release) string {
+	if release.Purged {
+		return string(release.State) + ", purged"
+	}
+	return string(release.State)
+}
+
+func holdAndDecision(hold *wire.Hold, decision *wire.Decision) []string {
+	if decision == nil {
+		return whyHeld(hold)
+	}
+	return append(whyHeld(hold), describeDecision(decision))
+}
+
+func releaseFacts(release *wire.Release) (about facts) {
+	if release == nil {
+		return nil
+	}
+	about.add("State", stateOf(release))
+	for _, reason := range whyHeld(release.Hold) {
+		about.add("Held", reason)
+	}
+	about.add("Decision", describeDecision(release.Decision))
+	about.add("Fingerprint", release.Fingerprint)
+	about.add("Created", release.CreatedAt.Format(time.RFC3339))
+	return append(about, provenanceFacts(release.Provenance)...)
 }
 
 func provenanceFacts(p wire.Provenance) facts {
@@ -116,6 +149,7 @@ func provenanceFacts(p wire.Provenance) facts {
 		standing = display.Yellow.Of("merely stated by the publisher")
 	}
 	about := facts{{display.Dim.Of("Provenance"), standing}}
+	about.add("Picked from", p.PickedFrom)
 	about.add("Publisher", p.Publisher)
 	about.add("Source", p.Source)
 	about.add("Commit", p.Commit)

@@ -13,7 +13,7 @@ import (
 type resolveCommand struct{}
 
 func (resolveCommand) Help() string {
-	return "Lists the parts of the plugins that are switched on and unchanged. Secrets are masked.\n\n" + examples("resolve --json")
+	return "Lists the parts of the plugins that are switched on, unchanged and not revoked. Secrets are masked.\n\n" + examples("resolve --json")
 }
 
 func (resolveCommand) Run(ctx context.Context, a *app) error {
@@ -21,6 +21,7 @@ func (resolveCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	defer a.warnStale(loadout.Stale)
 	return report(a, loadout, func() { cardview.Loadout(a.out, loadout) })
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,6 +92,15 @@ func (a *app) warn(format string, args ...any) {
 
 func (a *app) hint(format string, args ...any) { a.out.Line(display.Dim.Fmt(format, args...)) }
 
+// table draws rows under their header, or says none if there is only the header.
+func (a *app) table(rows [][]display.Span, none string) {
+	if len(rows) == 1 {
+		a.hint("%s", none)
+		return
+	}
+	a.out.Table(rows)
+}
+
 // confirm asks a question whose answer is yes or no. An empty line means usual, and the end of input means no.
 func (a *app) confirm(ctx context.Context, question string, usual bool) (bool, error) {
 	choices := " [y]es, [N]o: "
@@ -102,6 +112,14 @@ func (a *app) confirm(ctx context.Context, question string, usual bool) (bool, e
 		return false, nil
 	}
 	return answer == "" && usual || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+}
+
+// insist fails unless the answer is yes.
+func (a *app) insist(ctx context.Context, question string) error {
+	if yes, err := a.confirm(ctx, question, false); err != nil || !yes {
+		return cmp.Or(err, errDeclined)
+	}
+	return nil
 }
 
 // aside is for what a person must see even when standard output is JSON.

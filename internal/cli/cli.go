@@ -148,7 +148,7 @@ func (a *app) exit(err error) int {
 		return exitFailed
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
-	case hasStatus(err, http.StatusUnauthorized) && a.registryURL != "" && !strings.Contains(err.Error(), "orrery login"):
+	case client.RefusedWith(err, http.StatusUnauthorized) && a.registryURL != "" && !strings.Contains(err.Error(), "orrery login"):
 		err = errors.Join(err, errors.New(wire.HowToSignIn(a.registryURL)))
 	}
 	// Joined errors have a line each. The prefix shows that no line is the command's normal output.

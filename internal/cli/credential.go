@@ -69,10 +69,15 @@ func howToSignIn(registry *url.URL) string {
 
 // environmentToken is ORRERY_TOKEN, if it is meant for this very registry.
 func (a *app) environmentToken(registry *url.URL) string {
-	if named, err := parseRegistry(a.registryURL); err != nil || !wire.SameOrigin(named, registry) || named.Path != registry.Path {
+	if !sameRegistry(a.registryURL, registry) {
 		return ""
 	}
 	return strings.TrimSpace(a.token)
+}
+
+func sameRegistry(address string, registry *url.URL) bool {
+	named, err := parseRegistry(address)
+	return err == nil && wire.SameOrigin(named, registry) && named.Path == registry.Path
 }
 
 // parseRegistry gives one spelling of an address, since it names a saved token and a section of git's configuration.

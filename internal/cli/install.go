@@ -39,28 +39,42 @@ func (c *installCommand) Run(ctx context.Context, a *app) error {
 type listCommand struct{}
 
 func (listCommand) Run(ctx context.Context, a *app) error {
-	all, err := a.client.List(ctx)
+	all, err := a.client.Inventory(ctx)
 	if err != nil {
 		return err
 	}
-	return report(a, struct {
-		Plugins []client.Installed `json:"plugins"`
-	}{all}, func() {
-		if len(all) == 0 {
-			a.hint("No plugin is installed. Find one with `orrery search`.")
-			return
-		}
+	defer a.warnStale(all.Stale)
+	return report(a, all, func() {
 		rows := [][]display.Span{display.Header("NAME", "VERSION", "STATUS", "FROM")}
-		for _, plugin := range all {
+		for _, plugin := range all.Plugins {
 			rows = append(rows, listRow(plugin))
 		}
-		a.out.Table(rows)
-		for _, plugin := range all {
-			if plugin.Status == client.StatusChanged {
+		a.table(rows, "No plugin is installed. Find one with `orrery search`.")
+		for _, plugin := range all.Plugins {
+			switch plugin.Status {
+			case client.StatusRevoked:
+				a.warn("%s.", plugin.Advice)
+			case client.StatusChanged:
 				a.warn("%s does not load: %s changed. Run `orrery review %[1]s` or `orrery restore %[1]s`.", plugin.Name, display.Count(len(plugin.Changes), "file"))
 			}
+			if plugin.Deprecated != "" {
+				a.warn("%s is deprecated: %s", plugin.Name, plugin.Deprecated)
+			}
+		}
+		for _, revoked := range all.RevokedCopies {
+			a.warn("%s.", revoked.Advice)
 		}
 	})
+}
+
+func (a *app) warnStale(checks []client.StaleCheck) {
+	for _, check := range checks {
+		last := "never made"
+		if !check.CheckedAt.IsZero() {
+			last = "last made " + relative(&check.CheckedAt)
+		}
+		a.warn("The check for revoked plugins in %s is stale (%s): %s. `orrery update` tries again now.", check.Marketplace, last, check.Failure)
+	}
 }
 
 func listRow(plugin client.Installed) []display.Span {
@@ -75,12 +89,17 @@ func listRow(plugin client.Installed) []display.Span {
 		from += " (unsigned)"
 	}
 	switch off := len(plugin.DisabledSkills) + len(plugin.DisabledHooks); {
+	case plugin.Status == client.StatusRevoked:
+		status = display.Red.Of("revoked")
 	case plugin.Status == client.StatusChanged:
 		status = display.Red.Of("Changed on disk")
 	case !plugin.Enabled:
 		status = display.Dim.Of("off")
 	case off > 0:
 		status.Text += ", " + display.Count(off, "part") + " off"
+	}
+	if plugin.Deprecated != "" {
+		status.Text += ", deprecated"
 	}
 	return []display.Span{display.Bold.Of(plugin.Name), display.Plain.Of(version), status, display.Plain.Of(from)}
 }
@@ -98,6 +117,10 @@ func (c *removeCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return report(a, removed, func() {
+		if removed.Reminder {
+			a.out.Succeeded("Removed the reminder that %s is revoked", removed.Name)
+			return
+		}
 		a.out.Succeeded("Removed %s, with its data and settings", removed.Name)
 		for _, warning := range removed.Warnings {
 			a.warn("%s", warning)

@@ -91,10 +91,13 @@ func (c *loginCommand) Run(ctx context.Context, a *app) error {
 	a.aside().Succeeded("Signed in to %s as %s", registry, token.Account)
 	a.aside().Linef("  The token is in %s.", place)
 	a.aside().Linef("  Pinned key %s: %s", pinned.KeyID(), pinned.Key)
-	if a.hasToken() || a.strayToken {
+	switch named := strings.TrimSpace(os.Getenv("ORRERY_URL")); {
+	case named != "" && !sameRegistry(named, registry):
+		a.warn("ORRERY_URL names another registry, which `search`, `publish` and `admin` go on using. Unset it to use this one.")
+	case a.hasToken() || a.strayToken:
 		a.warn("ORRERY_TOKEN is set, and is used in place of a login. Unset it to use this one.")
 	}
-	a.token, a.strayToken = "", false
+	a.registryURL, a.token, a.strayToken = registry.String(), "", false
 	result.Added, err = a.offerMarketplaces(ctx, registry.String())
 	return errors.Join(err, report(a, result, func() { a.hint("Find a plugin with `orrery search`, then `orrery install` it.") }))
 }
@@ -111,6 +114,7 @@ func (c *loginCommand) approveInBrowser(ctx context.Context, a *app, api *wire.C
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
 		go func() { _ = browser.OpenURL(page.String()) }() // the address is on the screen
 	}
+	expired := time.Now().Add(longestLogin)
 	for {
 		select {
 		case <-ctx.Done():
@@ -118,13 +122,22 @@ func (c *loginCommand) approveInBrowser(ctx context.Context, a *app, api *wire.C
 		case <-time.After(time.Duration(max(login.IntervalSeconds, 1)) * time.Second):
 		}
 		switch result, err := api.CollectLogin(ctx, login); {
-		case hasStatus(err, http.StatusTooManyRequests):
+		case isPassing(err) && time.Now().Before(expired):
 		case err != nil:
 			return nil, err
 		case result.Token != nil:
 			return result.Token, nil
 		}
 	}
+}
+
+// longestLogin bounds the wait for a registry that has stopped answering. One that answers ends the login itself.
+const longestLogin = 15 * time.Minute
+
+// isPassing reports whether asking again may help: a dropped connection or a restart must not cost the user their code.
+func isPassing(err error) bool {
+	refusal, refused := errors.AsType[*wire.Error](err)
+	return err != nil && (!refused || refusal.Status == http.StatusTooManyRequests || refusal.Status >= http.StatusInternalServerError)
 }
 
 // offerMarketplaces adds those that the user can read and has not added. One that fails does not stop the others.
@@ -184,17 +197,24 @@ func (c *logoutCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	logins, err := tokenstore.Logins()
+	if err != nil {
+		return err
+	}
 	if err := slot.LogOut(); err != nil {
 		return err
 	}
 	if slot.Token == "" {
 		return a.done("No token for %s was found on this machine", registry)
 	}
+	if !slices.Contains(logins, registry.String()) {
+		return a.done("Deleted the token that `orrery setup` saved for %s. It is not revoked, since others may use it; `orrery admin token revoke` does that.", registry)
+	}
 	api, err := wire.NewClient(registry.String(), slot.Token, nil)
 	if err == nil {
 		err = api.Logout(ctx)
 	}
-	if err != nil && !hasStatus(err, http.StatusUnauthorized) {
+	if err != nil && !client.RefusedWith(err, http.StatusUnauthorized) {
 		return fmt.Errorf("the token is deleted here, but was not revoked: %w. Log in again, and see `orrery admin token list`", err)
 	}
 	return a.done("Logged out of %s. Your marketplaces and plugins stay.", registry)

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
+	"orrery.internal/orrery/client"
 	"orrery.internal/orrery/internal/cardview"
 	"orrery.internal/orrery/internal/cijob"
 	"orrery.internal/orrery/internal/display"
@@ -23,7 +25,8 @@ type publishCommand struct {
 }
 
 func (publishCommand) Help() string {
-	return "In a git checkout it sends the committed files of HEAD. In GitHub Actions and GitLab CI it needs no token.\n\n" +
+	return "In a git checkout it sends the committed files of HEAD. In GitHub Actions and GitLab CI it needs no token. " +
+		"A release that is held for review is no failure.\n\n" +
 		examples("publish --to tools --tag v1.2.0", "publish plugins/lint --to tools --dry-run")
 }
 
@@ -48,9 +51,12 @@ func (c *publishCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer project.Close()
-	choice, err := project.Choose(cmp.Or(c.Tag, cijob.Tag()))
+	choice, err := project.Choose(ctx, cmp.Or(c.Tag, cijob.Tag()))
 	if err != nil {
 		return err
+	}
+	if choice.Warning != "" {
+		a.warn("%s", choice.Warning)
 	}
 	api, err := c.signIn(ctx, a)
 	if err != nil {
@@ -60,8 +66,13 @@ func (c *publishCommand) Run(ctx context.Context, a *app) error {
 	for _, plugin := range choice.Plugins {
 		a.status.show("Sending "+plugin.Name, 0, 0)
 		result, err := project.Send(ctx, api, c.To, plugin, c.DryRun)
-		if hasStatus(err, http.StatusUnauthorized) || ctx.Err() != nil {
-			return cmp.Or(ctx.Err(), errors.Join(err, cijob.Advice()))
+		if client.RefusedWith(err, http.StatusUnauthorized) || ctx.Err() != nil {
+			err = cmp.Or(ctx.Err(), errors.Join(err, cijob.Advice()))
+			if len(done.Published) > 0 { // those are out, and must be reported
+				done.Failed = append(done.Failed, wire.Problem{Plugin: plugin.Name, Message: "publishing stopped here"})
+				err = errors.Join(done.finish(a), err)
+			}
+			return err
 		}
 		if err != nil {
 			done.Failed = append(done.Failed, wire.Problem{Plugin: plugin.Name, Message: err.Error()})
@@ -103,7 +114,7 @@ func (c *publishCommand) show(a *app, result *upload.Result) {
 		a.out.Line(display.Title.Of(result.Plugin), display.Bold.Of(" "+result.Version))
 		a.out.Line(display.Dim.Of("Fingerprint "), display.Plain.Of(result.Fingerprint))
 		if result.Changes == nil {
-			a.out.Linef("This is its first release, so all its powers are new.")
+			a.out.Linef("This is its first release, or no other is live, so all its powers are new.")
 		} else {
 			a.out.Linef("Compared with %s:", result.ComparedWith)
 			cardview.Changes(a.out, result.Plugin, result.Changes)
@@ -112,7 +123,10 @@ func (c *publishCommand) show(a *app, result *upload.Result) {
 		a.out.Line()
 	}
 	a.out.Succeeded("%s %s %s to %s", verdict(result, c.DryRun), result.Plugin, result.Version, result.Marketplace)
-	if !c.DryRun {
+	if state := standing(result, c.DryRun); state != "" {
+		a.out.Prose([]display.Span{display.Plain.Of("  ")}, display.Yellow.Of(state), 0)
+	}
+	if !c.DryRun || !result.Created {
 		a.out.Linef("  %s", result.URL)
 	}
 	for _, note := range result.Notes {
@@ -130,15 +144,34 @@ func verdict(result *upload.Result, dryRun bool) string {
 	return "Published"
 }
 
+// standing is empty for a release that is simply live.
+func standing(result *upload.Result, dryRun bool) string {
+	why := strings.Join(holdAndDecision(result.Hold, result.Decision), "; ")
+	text := "It is " + string(result.State)
+	switch {
+	case cmp.Or(result.State, wire.StateLive) == wire.StateLive && why == "": // an earlier registry gives no state
+		return ""
+	case dryRun && result.Created:
+		text = "It would be " + string(result.State)
+	}
+	if why != "" {
+		text += ": " + why
+	}
+	return text
+}
+
 // finish reports, and fails if any plugin has.
 func (p publication) finish(a *app) error {
 	var summary cijob.Summary
 	for _, result := range p.Published {
 		link := result.URL
-		if p.DryRun {
+		if p.DryRun && result.Created {
 			link = ""
 		}
 		summary.Add(verdict(result, p.DryRun), result.Plugin+" "+result.Version, link)
+		if state := standing(result, p.DryRun); state != "" {
+			summary.Explain(state)
+		}
 	}
 	for _, skipped := range p.Skipped {
 		summary.Add("Skipped", skipped.Plugin+": "+skipped.Message, "")

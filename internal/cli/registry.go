@@ -13,6 +13,8 @@ import (
 
 var errNoRegistry = usageError("run `orrery login URL`, or set ORRERY_URL to the registry's address and ORRERY_TOKEN to your token")
 
+var errStrayToken = errors.New("you are logged in to several registries, so set ORRERY_URL to the one that ORRERY_TOKEN is for")
+
 // recallLogins lets the latest login stand in for ORRERY_URL.
 func (a *app) recallLogins() error {
 	logins, err := tokenstore.Logins()
@@ -42,7 +44,7 @@ func (a *app) tokenFor(address string) (string, error) {
 		return "", err
 	}
 	if a.strayToken {
-		return "", errors.New("you are logged in to several registries, so set ORRERY_URL to the one that ORRERY_TOKEN is for")
+		return "", errStrayToken
 	}
 	slot, err := tokenstore.Open(registry.String())
 	if err != nil {
@@ -88,9 +90,4 @@ func anonymous(registry *url.URL) (*wire.Client, error) {
 		return nil, fmt.Errorf("refusing to get a token from %s in the clear; use https://", registry.Host)
 	}
 	return wire.NewClient(registry.String(), "", nil)
-}
-
-func hasStatus(err error, status int) bool {
-	refusal, refused := errors.AsType[*wire.Error](err)
-	return refused && refusal.Status == status
 }

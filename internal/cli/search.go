@@ -17,15 +17,17 @@ import (
 )
 
 type searchCommand struct {
-	Words       []string `arg:"" optional:"" help:"Words, or a sentence that says what you need."`
-	Category    string   `help:"Only this category."`
-	Marketplace string   `complete:"marketplace" help:"Only this marketplace."`
-	Version     string   `placeholder:"RANGE" help:"Only plugins with a release in this range. Needs a registry."`
-	Kind        string   `help:"Only plugins with a hook, mcp, skill, command, agent, channel or lsp. Needs a registry."`
-	Agent       string   `help:"Only plugins that this agent can load. Needs a registry."`
-	Count       int      `short:"n" default:"20" help:"How many results to show."`
-	Offset      int      `help:"How many results to skip."`
-	Local       bool     `help:"Search only the added marketplaces, without the network."`
+	Words       []string    `arg:"" optional:"" help:"Words, or a sentence that says what you need."`
+	Category    string      `help:"Only this category."`
+	Marketplace string      `complete:"marketplace" help:"Only this marketplace."`
+	Version     string      `placeholder:"RANGE" help:"Only plugins with a release in this range. Needs a registry."`
+	Kind        string      `help:"Only plugins with a hook, mcp, skill, command, agent, channel or lsp. Needs a registry."`
+	Agent       string      `help:"Only plugins that this agent can load. Needs a registry."`
+	NoCode      bool        `help:"Only plugins that have no powers. Needs a registry."`
+	Sort        *wire.Order `enum:"relevance,name,new,downloads" help:"By relevance (the default), name, new or downloads. Needs a registry."`
+	Count       int         `short:"n" default:"20" help:"How many results to show."`
+	Offset      int         `help:"How many results to skip."`
+	Local       bool        `help:"Search only the added marketplaces, without the network."`
 }
 
 func (searchCommand) Help() string {
@@ -33,7 +35,9 @@ func (searchCommand) Help() string {
 		examples("search something for terraform reviews", "search --category security --kind hook")
 }
 
-func (c *searchCommand) needsRegistry() bool { return c.Version != "" || c.Kind != "" || c.Agent != "" }
+func (c *searchCommand) needsRegistry() bool {
+	return c.Version != "" || c.Kind != "" || c.Agent != "" || c.NoCode || c.Sort != nil
+}
 
 func (c *searchCommand) Run(ctx context.Context, a *app) error {
 	useRegistry := a.registryURL != "" && !c.Local
@@ -41,7 +45,7 @@ func (c *searchCommand) Run(ctx context.Context, a *app) error {
 		return usageError("--count must be at least 1, and --offset at least 0")
 	}
 	if c.needsRegistry() && !useRegistry {
-		return usageError("--version, --kind and --agent are answered by a registry; run `orrery login URL`, or set ORRERY_URL")
+		return usageError("--version, --kind, --agent, --no-code and --sort are answered by a registry; run `orrery login URL`, or set ORRERY_URL")
 	}
 	added, err := a.client.Marketplaces(ctx)
 	if err != nil {
@@ -92,7 +96,7 @@ func (c *searchCommand) askRegistry(ctx context.Context, a *app, added []client.
 	}
 	query := wire.SearchQuery{
 		Words: strings.Join(c.Words, " "), Category: c.Category, Marketplace: c.Marketplace,
-		Version: c.Version, Kind: c.Kind, Agent: c.Agent, Limit: c.Count, Offset: c.Offset,
+		Version: c.Version, Kind: c.Kind, Agent: c.Agent, NoCode: c.NoCode, Sort: valueOf(c.Sort), Limit: c.Count, Offset: c.Offset,
 	}
 	if only >= 0 {
 		query.Marketplace = a.nameInRegistry(added[only])
@@ -121,7 +125,7 @@ func (c *searchCommand) addLocal(ctx context.Context, a *app, page *wire.SearchP
 		}
 		if page.Total++; page.Total > c.Offset && len(page.Results) < c.Count {
 			page.Results = append(page.Results, wire.SearchResult{
-				Marketplace: offer.Marketplace, Name: offer.Name, Version: offer.Version,
+				Marketplace: offer.Marketplace, Name: offer.Name, Version: offer.Version, Deprecated: offer.Deprecated != "",
 				Listing: wire.Listing{Description: offer.Description, Category: offer.Category, Keywords: offer.Keywords},
 			})
 		}
@@ -148,6 +152,9 @@ func (c *searchCommand) show(a *app, page *wire.SearchPage) {
 	}
 	for _, result := range page.Results {
 		traits := []string{result.Version, result.Category}
+		if result.Deprecated {
+			traits = slices.Insert(traits, 0, "deprecated")
+		}
 		for _, kind := range result.Kinds {
 			traits = append(traits, string(kind))
 		}

@@ -37,6 +37,9 @@ func (c *setupCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	if a.strayToken {
+		return errStrayToken
+	}
 	slot, err := tokenstore.Open(registry.String())
 	if err != nil {
 		return err
@@ -50,6 +53,9 @@ func (c *setupCommand) Run(ctx context.Context, a *app) error {
 	}
 	if err != nil {
 		return err
+	}
+	if len(marketplaces) == 0 && c.Agent != "git" {
+		return fmt.Errorf("you can read no marketplace in %s yet, so there is nothing to give %s; ask an admin to make you a member of one", registry, c.Agent)
 	}
 	plan := setup.New(registry)
 	defer plan.Close()
@@ -97,7 +103,7 @@ func visibleMarketplaces(ctx context.Context, registry *url.URL, token, named st
 	}
 	advice := fmt.Errorf("%w: %s", errNoAccess, wire.HowToSignIn(registry.String()))
 	visible, err := api.Marketplaces(ctx)
-	if hasStatus(err, http.StatusUnauthorized) {
+	if client.RefusedWith(err, http.StatusUnauthorized) {
 		return nil, errors.Join(err, advice)
 	} else if err != nil {
 		return nil, err
@@ -121,8 +127,8 @@ func (c *setupCommand) carryOut(ctx context.Context, a *app, plan *setup.Plan) e
 	}
 	making := len(plan.Changes) > 0 && !c.DryRun
 	if making && a.interactive() {
-		if yes, err := a.confirm(ctx, "Make these changes?", false); err != nil || !yes {
-			return cmp.Or(err, errDeclined)
+		if err := a.insist(ctx, "Make these changes?"); err != nil {
+			return err
 		}
 	}
 	if making {

@@ -71,6 +71,9 @@ func (p *Plan) SaveToken(slot *tokenstore.Slot, token string) {
 	if slot.NoKeychain != nil {
 		change.What, change.Undo = "Save your token in "+slot.File+", which only you can read, since no keychain is available", "delete that file"
 	}
+	if slot.Token != "" {
+		change.Details = []string{"It replaces the token or the login that is saved for this registry."}
+	}
 	p.Changes = append(p.Changes, change)
 }
 
@@ -140,7 +143,7 @@ func (p *Plan) KeepMagiaFolder(ctx context.Context, c *client.Client, marketplac
 	}
 	p.folders = append(p.folders, folder)
 	p.Next = append(p.Next, "In Magia, open Settings > Plugins > Marketplaces > Add Marketplace, choose the source type local, and paste "+folder.Dir,
-		"Run this command again to refresh that folder.")
+		"Run this command again to refresh that folder. `orrery list` tells you if one of its plugins is revoked.")
 	if folder.Current && folder.Added {
 		return nil
 	}

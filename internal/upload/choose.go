@@ -2,6 +2,7 @@ package upload
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -26,11 +27,13 @@ type Plugin struct {
 type Choice struct {
 	Plugins         []Plugin
 	Skipped, Broken []wire.Problem
+	// Warning is set if the tag is on another commit than the one that is sent.
+	Warning string
 }
 
 // Choose picks the plugin that a tag names or, for a bare tag, those at its version. No tag picks all.
 // A plugin that declares no version takes the tag's.
-func (p *Project) Choose(written string) (*Choice, error) {
+func (p *Project) Choose(ctx context.Context, written string) (*Choice, error) {
 	written = strings.TrimPrefix(strings.TrimSpace(written), "refs/tags/")
 	tag, isVersion := version.ParseTag(written)
 	if written != "" && !isVersion {
@@ -38,6 +41,19 @@ func (p *Project) Choose(written string) (*Choice, error) {
 	}
 	meant := func(name string) bool { return tag.Plugin == "" || ident.Key(name) == ident.Key(tag.Plugin) }
 	choice := &Choice{Skipped: []wire.Problem{}, Broken: []wire.Problem{}}
+	origin := wire.Upload{Tag: written}
+	if p.head != nil {
+		origin.Source, origin.Commit = p.head.Remote, p.head.Commit
+	}
+	if p.head != nil && written != "" {
+		made, err := p.head.Tag(ctx, written)
+		if err != nil {
+			return nil, fmt.Errorf("reading the tag %s: %w", written, err)
+		}
+		if origin.Tagger = made.Tagger; made.Commit != origin.Commit {
+			choice.Warning = fmt.Sprintf("The tag %s is on the commit %.12s, but the files are those of HEAD, %.12s.", written, made.Commit, origin.Commit)
+		}
+	}
 	for _, problem := range p.listed.Problems {
 		if meant(problem.Plugin) {
 			choice.Broken = append(choice.Broken, problem)
@@ -55,7 +71,7 @@ func (p *Project) Choose(written string) (*Choice, error) {
 			skip("its files are not in this repository")
 			continue
 		}
-		switch plugin, err := p.describe(entry, written); {
+		switch plugin, err := p.describe(entry, origin); {
 		case err != nil:
 			choice.Broken = append(choice.Broken, wire.Problem{Plugin: entry.Name, Message: err.Error()})
 		case written == "" && plugin.Version == "":
@@ -83,16 +99,15 @@ func (c *Choice) whyNone(tag string) error {
 	return errors.Join(reasons...)
 }
 
-func (p *Project) describe(entry marketplace.Entry, tag string) (Plugin, error) {
+func (p *Project) describe(entry marketplace.Entry, origin wire.Upload) (Plugin, error) {
 	written, err := jsondoc.ParseObject("the marketplace entry", cmp.Or(entry.JSON, "{}"))
 	if err != nil {
 		return Plugin{}, err
 	}
 	dir, listing := path.Join(p.dir, entry.Source.Path), manifest.Listing(written)
-	plugin := Plugin{entry: entry, Upload: wire.Upload{
-		Name: entry.Name, Version: manifest.Version(written), Tag: tag,
-		Description: listing.Description, Category: listing.Category, Source: p.remote, Commit: p.commit, Folder: dir,
-	}}
+	plugin := Plugin{entry: entry, Upload: origin}
+	plugin.Name, plugin.Version, plugin.Folder = entry.Name, manifest.Version(written), dir
+	plugin.Description, plugin.Category = listing.Description, listing.Category
 	own, err := manifest.First(p.files, dir, p.limits)
 	switch {
 	case err != nil && !errors.Is(err, manifest.ErrNone):

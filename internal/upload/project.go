@@ -20,11 +20,12 @@ import (
 type Project struct {
 	io.Closer
 	// files is the whole repository, since a link may lead anywhere in it, and dir is the folder there.
-	files          fs.FS
-	dir            string
-	remote, commit string
-	listed         *marketplace.File
-	limits         *limit.Set
+	files fs.FS
+	dir   string
+	// head is nil outside a checkout.
+	head   *checkout.Head
+	listed *marketplace.File
+	limits *limit.Set
 }
 
 // Open reads HEAD if dir is in a git checkout, and otherwise the files that no .gitignore excludes.
@@ -67,5 +68,5 @@ func openFiles(ctx context.Context, dir string) (*Project, error) {
 		_ = head.Files.Close()
 		return nil, fmt.Errorf("%s is not a committed folder of %s; commit it, or copy it out of the checkout to publish it as it is", within, top)
 	}
-	return &Project{Closer: head.Files, files: head.Files, dir: within, remote: head.Remote, commit: head.Commit}, nil
+	return &Project{Closer: head.Files, files: head.Files, dir: within, head: head}, nil
 }

@@ -2,7 +2,6 @@ package upload
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"orrery.internal/orrery/client"
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/plugin"
@@ -65,7 +65,7 @@ func (p *Project) Send(ctx context.Context, api *wire.Client, marketplace string
 
 func (p *Project) compare(ctx context.Context, api *wire.Client, result *Result, files bundle.Listing, work string) error {
 	known, err := api.Plugin(ctx, result.Marketplace, result.Plugin)
-	if refusal, refused := errors.AsType[*wire.Error](err); refused && refusal.Status == http.StatusNotFound {
+	if client.RefusedWith(err, http.StatusNotFound) || err == nil && known.Latest == nil {
 		return nil
 	}
 	if err != nil {
