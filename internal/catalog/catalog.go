@@ -28,7 +28,7 @@ const (
 // Catalog reads.
 type Catalog struct {
 	store     *store.Store
-	key       *signing.PrivateKey
+	key       func() *signing.PrivateKey
 	publicURL string
 
 	directory *store.Cached[directory]
@@ -42,8 +42,9 @@ type Catalog struct {
 	tally       tally
 }
 
-// New makes a Catalog whose links start with publicURL. The caller closes it.
-func New(s *store.Store, key *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
+// New makes a Catalog whose links start with publicURL. key gives the current signing key, and is called on each request
+// for an index. The caller closes the Catalog.
+func New(s *store.Store, key func() *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
 	c := &Catalog{store: s, key: key, views: views, publicURL: strings.TrimRight(publicURL, "/")}
 	c.directory = store.NewCached(s, c.loadDirectory)
 	c.tarballs = otter.Must(&otter.Options[string, []byte]{
@@ -73,8 +74,23 @@ func (c *Catalog) Close() {
 	c.fileIndexes.StopAllGoroutines()
 }
 
+// CacheSize is how full one of the caches in memory is.
+type CacheSize struct {
+	Name         string
+	Bytes, Limit uint64
+}
+
+// CacheSizes reports the caches that have a limit. All else in memory is bounded by what is stored.
+func (c *Catalog) CacheSizes() []CacheSize {
+	return []CacheSize{sizeOf("tarballs", c.tarballs), sizeOf("file_lists", c.fileIndexes)}
+}
+
+func sizeOf[K comparable, V any](name string, cache *otter.Cache[K, V]) CacheSize {
+	return CacheSize{name, cache.WeightedSize(), cache.GetMaximum()}
+}
+
 // PublicKey verifies what the catalog serves.
-func (c *Catalog) PublicKey() signing.PublicKey { return c.key.Public() }
+func (c *Catalog) PublicKey() signing.PublicKey { return c.key().Public() }
 
 // directory is the marketplaces at one epoch.
 type directory struct {
@@ -166,12 +182,17 @@ type lazy[T any] struct {
 }
 
 func (l *lazy[T]) get(build func() (*T, error)) (*T, error) {
-	if value := l.value.Load(); value != nil {
+	return l.getIf(func(*T) bool { return true }, build)
+}
+
+// getIf makes the value again if it is no longer good.
+func (l *lazy[T]) getIf(good func(*T) bool, build func() (*T, error)) (*T, error) {
+	if value := l.value.Load(); value != nil && good(value) {
 		return value, nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if value := l.value.Load(); value != nil {
+	if value := l.value.Load(); value != nil && good(value) {
 		return value, nil
 	}
 	value, err := build()

@@ -27,6 +27,7 @@ type Index struct {
 	Plain, Gzipped, Signature []byte
 	// Hash is of Plain.
 	Hash string
+	key  signing.PrivateKey
 }
 
 // Index returns a marketplace's index. It is signed here, not when stored, since it holds the public URL.
@@ -52,7 +53,7 @@ func (c *Catalog) Prepare(ctx context.Context, marketplace string) error {
 }
 
 func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
-	return s.index.get(func() (*Index, error) { return c.buildIndex(s) })
+	return s.index.getIf(func(index *Index) bool { return index.key == *c.key() }, func() (*Index, error) { return c.buildIndex(s) })
 }
 
 func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
@@ -82,9 +83,10 @@ func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	}
 	_, _ = compressor.Write(plain) // memory cannot fail
 	sum := sha256.Sum256(plain)
-	signature := c.key.Sign(signing.DigestOf(plain), signing.IndexClaim(s.Name, s.Revision))
+	key := c.key()
+	signature := key.Sign(signing.DigestOf(plain), signing.IndexClaim(s.Name, s.Revision))
 	err = compressor.Close()
-	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16])}, err
+	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16]), key: *key}, err
 }
 
 func listRevocations(byFingerprint map[string]*store.Revocation) (list []wire.Revocation) {

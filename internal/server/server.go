@@ -133,7 +133,7 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
-	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey(), views, s.publicURL.String())
+	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey, views, s.publicURL.String())
 	defer reads.Close()
 
 	publishing, err := publish.New(publish.Parts{
