@@ -42,8 +42,8 @@ type Catalog struct {
 	tally       tally
 }
 
-// New makes a Catalog whose links start with publicURL. key gives the current signing key, and is called on each request
-// for an index. The caller closes the Catalog.
+// New makes a Catalog whose links start with publicURL. key is called on each request for an index, and gives the same
+// pointer until the signing key changes. The caller closes the Catalog.
 func New(s *store.Store, key func() *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
 	c := &Catalog{store: s, key: key, views: views, publicURL: strings.TrimRight(publicURL, "/")}
 	c.directory = store.NewCached(s, c.loadDirectory)

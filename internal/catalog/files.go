@@ -27,7 +27,7 @@ type Index struct {
 	Plain, Gzipped, Signature []byte
 	// Hash is of Plain.
 	Hash string
-	key  signing.PrivateKey
+	key  *signing.PrivateKey
 }
 
 // Index returns a marketplace's index. It is signed here, not when stored, since it holds the public URL.
@@ -53,7 +53,7 @@ func (c *Catalog) Prepare(ctx context.Context, marketplace string) error {
 }
 
 func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
-	return s.index.getIf(func(index *Index) bool { return index.key == *c.key() }, func() (*Index, error) { return c.buildIndex(s) })
+	return s.index.getIf(func(index *Index) bool { return index.key == c.key() }, func() (*Index, error) { return c.buildIndex(s) })
 }
 
 func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
@@ -86,7 +86,7 @@ func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	key := c.key()
 	signature := key.Sign(signing.DigestOf(plain), signing.IndexClaim(s.Name, s.Revision))
 	err = compressor.Close()
-	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16]), key: *key}, err
+	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16]), key: key}, err
 }
 
 func listRevocations(byFingerprint map[string]*store.Revocation) (list []wire.Revocation) {
