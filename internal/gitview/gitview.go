@@ -58,7 +58,7 @@ func (e *RefusalError) Error() string { return string(e.Answer[4:]) }
 
 var errStale = errors.New("the repository must be brought up to date")
 
-// repositoryOf names a view's repository in the cache. A purge rewrites history, and so starts another.
+// repositoryOf names a view's repository in the cache. A purge or a cut changes its history, and so starts another.
 func repositoryOf(view *catalog.View) string {
 	if view.Plugin == nil {
 		return fmt.Sprint("git ", view.ID, " after ", view.Purges)

@@ -28,6 +28,8 @@ type state struct {
 	// Stamp names the view that it was last brought up to. Through is the last revision in it.
 	Stamp   string `json:"stamp"`
 	Through int64  `json:"through"`
+	// Cut is the revision before which it has no history, or 0.
+	Cut int64 `json:"cut"`
 	// Tags maps each to its release's fingerprint.
 	Tags map[string]string `json:"tags"`
 	// Alias is the one tag that comes and goes.
@@ -65,24 +67,28 @@ func (s *Server) update(ctx context.Context, dir string, view *catalog.View, sta
 	if now.Stamp == stamp {
 		return nil
 	}
-	history, err := view.History(ctx, now.Through)
-	if err != nil {
-		return err
-	}
-	tags := tagsOf(view)
-	usable := now.Stamp != "" && history.Known
+	tags, usable := tagsOf(view), now.Stamp != ""
 	for tag, fingerprint := range now.Tags {
 		usable = usable && tags[tag].Release != nil && tags[tag].Fingerprint == fingerprint
 	}
-	if !usable {
-		if now.Through > 0 {
-			history, err = view.History(ctx, 0)
+	var history *store.History
+	var err error
+	if usable {
+		if history, err = view.History(ctx, now.Through); err != nil {
+			return err
 		}
-		now = state{}
-		if err := cmp.Or(err, initialise(dir)); err != nil {
-			return errors.Join(errStale, err)
+	}
+	if !usable || !history.Known {
+		if now, err = s.begin(ctx, dir, view); err == nil {
+			history, err = view.History(ctx, now.Through)
 		}
-		now.Files = filesOf(dir)
+		// Built from one cut and another's history, it would have other ids.
+		if cut, _ := view.Cut(ctx); err == nil && cut.Revision != now.Cut {
+			err = errStale
+		}
+		if err != nil {
+			return errors.Join(err, os.RemoveAll(dir))
+		}
 	}
 	if err := s.importHistory(ctx, dir, view, history, now); err != nil {
 		if _, isGits := errors.AsType[*gitError](err); isGits {
@@ -90,7 +96,7 @@ func (s *Server) update(ctx context.Context, dir string, view *catalog.View, sta
 		}
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	next := state{Stamp: stamp, Through: max(now.Through, view.Revision), Tags: map[string]string{}}
+	next := state{Stamp: stamp, Through: max(now.Through, view.Revision), Cut: now.Cut, Tags: map[string]string{}}
 	if next.Alias, err = moveAlias(dir, now.Alias, tags); err != nil {
 		return errors.Join(errStale, err)
 	}
@@ -135,7 +141,7 @@ func initialise(dir string) error {
 func (s *Server) importHistory(ctx context.Context, dir string, view *catalog.View, history *store.History, before state) error {
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
-	stream := &stream{Writer: bufio.NewWriterSize(writer, 64<<10), view: view, before: before}
+	stream := &stream{Writer: bufio.NewWriterSize(writer, 64<<10), view: view, before: before, continues: hasBranch(dir)}
 	go func() {
 		err := cmp.Or(stream.write(ctx, history), stream.Flush())
 		written <- err

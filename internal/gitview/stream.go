@@ -50,7 +50,6 @@ func tagsOf(view *catalog.View) map[string]catalog.Release {
 }
 
 func (s *stream) write(ctx context.Context, history *store.History) error {
-	s.continues = s.before.Through > 0
 	releases := map[int64]catalog.Release{}
 	for release := range s.view.Releases {
 		releases[release.ID] = release
@@ -73,10 +72,19 @@ func (s *stream) marketplace(ctx context.Context, history *store.History, releas
 		listed[entries[0].PluginID] = entries[0]
 	}
 	for _, revision := range history.Revisions {
+		// The first revision after a cut takes in all the entries before it.
+		previous := map[int64]int64{}
+		for ; len(entries) > 0 && entries[0].Revision <= revision.Number; entries = entries[1:] {
+			id := entries[0].PluginID
+			if _, seen := previous[id]; !seen {
+				previous[id] = listed[id].ReleaseID
+			}
+			listed[id] = entries[0]
+		}
 		var removed, added []catalog.Release
-		for ; len(entries) > 0 && entries[0].Revision == revision.Number; entries = entries[1:] {
-			was, is := listed[entries[0].PluginID].ReleaseID, entries[0].ReleaseID
-			if listed[entries[0].PluginID] = entries[0]; was != is && was != 0 {
+		for id, was := range previous {
+			is := listed[id].ReleaseID
+			if was != is && was != 0 {
 				removed = append(removed, releases[was])
 			}
 			if was != is && is != 0 {

@@ -12,11 +12,18 @@ import (
 	"github.com/riverqueue/river"
 
 	"orrery.internal/orrery/internal/catalog"
+	"orrery.internal/orrery/internal/gitview"
 	"orrery.internal/orrery/internal/mirror"
 	"orrery.internal/orrery/internal/notify"
 	"orrery.internal/orrery/internal/registry"
+	"orrery.internal/orrery/internal/retention"
 	"orrery.internal/orrery/internal/store"
 )
+
+// Upkeep is the settings for the chores.
+type Upkeep struct {
+	Retain time.Duration `help:"Delete a mirror's releases that have been of no use for this long, such as 2160h. By default, none are deleted."`
+}
 
 // background is what runs with no request waiting for it.
 type background struct {
@@ -25,6 +32,7 @@ type background struct {
 	reads   *catalog.Catalog
 	syncs   *mirror.Worker
 	notices *notify.Service
+	git     *gitview.Server
 }
 
 // chore is done at once and then every so often. Its times are in the database, so every replica does it, and a restart loses nothing.
@@ -35,7 +43,7 @@ type chore struct {
 }
 
 func (s *server) chores(b background) []chore {
-	return []chore{
+	chores := []chore{
 		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
 		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
 		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
@@ -44,6 +52,10 @@ func (s *server) chores(b background) []chore {
 		{"tidying the sources", time.Hour, b.syncs.Housekeep},
 		{"deleting expired rows", time.Hour, b.db.Forget},
 	}
+	if s.Retain > 0 {
+		chores = append(chores, chore{"deleting old releases", time.Hour, retention.Sweeper{Store: b.db, Catalog: b.reads, Git: b.git, Period: s.Retain}.Sweep})
+	}
+	return chores
 }
 
 // startJobs runs the jobs and the chores. A sync that stop interrupts is taken up by the next server.

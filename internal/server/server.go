@@ -145,12 +145,12 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	signIn := &signin.Service{
 		Store: db, Attempts: &callers.Attempts, PublicURL: s.publicURL.String(), Provider: s.provider, LoginIdle: s.LoginIdle, LoginMaxAge: s.LoginMaxAge,
 	}
-	fetcher := source.New(s.source)
+	fetcher, git := source.New(s.source), gitview.New(views, metrics)
 	notices := &notify.Service{Store: db, Secret: keys, Fetcher: fetcher, PublicURL: s.publicURL.String()}
 	stopJobs, err := s.startJobs(ctx, background{db, rules, reads, mirror.NewWorker(mirror.Parts{
 		Store: db, Registry: rules, Fetcher: fetcher, Limits: s.limits, CacheDir: s.path("cache/sources"),
 		Changed: reads.Prepare, Log: s.log, Metrics: metrics,
-	}), notices})
+	}), notices, git})
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 
 	handler, err := s.handler(api.Parts{
 		Auth: callers, SignIn: signIn, Publish: publishing, Notices: notices, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
-		Git: gitview.New(views, metrics), Python: pyindex.New(views),
+		Git: git, Python: pyindex.New(views),
 		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), Metrics: metrics, Log: s.log,
 		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), db.Ping(asking)) },
 	})
