@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -56,19 +57,23 @@ type api struct {
 	router           *chi.Mux
 	origins          *http.CrossOriginProtection
 	largeGitRequests *semaphore.Weighted
+	document         *huma.OpenAPI
+	// pages has the patterns that a site added, and missingPage is its answer to a browser that finds none.
+	pages       map[string]bool
+	missingPage http.HandlerFunc
 }
 
-// New returns the handler of every route.
-func New(parts Parts) http.Handler {
-	a := &api{parts, chi.NewRouter(), http.NewCrossOriginProtection(), semaphore.NewWeighted(largeGitRequestsAtOnce)}
+// New returns the handler of every route, and of the pages that sites add.
+func New(parts Parts, sites ...func(*Host)) http.Handler {
+	a := &api{
+		Parts: parts, router: chi.NewRouter(), origins: http.NewCrossOriginProtection(),
+		largeGitRequests: semaphore.NewWeighted(largeGitRequestsAtOnce), pages: map[string]bool{},
+	}
 	// For older browsers, the check compares Origin with Host, which a proxy may have changed.
 	_ = a.origins.AddTrustedOrigin(a.PublicURL.Scheme + "://" + a.PublicURL.Host) // the URL has been checked
 	a.router.Use(newObserver(parts.Metrics, parts.Log).wrap)
-	a.router.NotFound(a.plain(func(http.ResponseWriter, *http.Request) error {
-		return fault.NotFound.Errorf("nothing is served at this address; the API is described at %s%s.json", a.PublicURL, openAPIPath)
-	}))
+	a.router.NotFound(a.plain(a.notFound))
 	a.router.MethodNotAllowed(a.methodNotAllowed)
-	a.addPages()
 	a.addDownloads()
 	a.router.Post(webhookPath("{marketplace}"), a.plain(a.webhook))
 	a.get("/healthz", func(w http.ResponseWriter, _ *http.Request) error { return sendText(w, []byte("ok\n")) })
@@ -78,24 +83,54 @@ func New(parts Parts) http.Handler {
 	a.router.Get("/metrics", promhttp.HandlerFor(parts.Metrics, promhttp.HandlerOpts{}).ServeHTTP)
 	a.get(wire.IndexPath("{marketplace}"), a.index)
 	a.get(wire.IndexPath("{marketplace}")+wire.SignatureSuffix, a.indexSignature)
-	a.get("/m/{marketplace}/{plugin}/{file}", a.releaseFile)
+	a.get(releaseFilePattern, a.releaseFile)
 	a.addGitRoutes()
 	a.addPythonRoutes()
 	a.addOperations()
+	for _, addPages := range sites {
+		addPages(&Host{api: a})
+	}
 	if a.PublicURL.Path == "" {
 		return a.router
 	}
 	return http.HandlerFunc(a.withoutPrefix)
 }
 
+const releaseFilePattern = "/m/{marketplace}/{plugin}/{file}"
+
+func (a *api) patternOf(method, path string) string {
+	return a.router.Find(chi.NewRouteContext(), method, path)
+}
+
 // withoutPrefix lets a proxy pass the public URL's path on or strip it, as it likes.
 func (a *api) withoutPrefix(w http.ResponseWriter, r *http.Request) {
-	rest, found := strings.CutPrefix(r.URL.Path, a.PublicURL.Path+"/")
-	if found && a.router.Match(chi.NewRouteContext(), r.Method, "/"+rest) {
-		http.StripPrefix(a.PublicURL.Path, a.router).ServeHTTP(w, r)
+	if rest, found := strings.CutPrefix(r.URL.Path, a.PublicURL.Path+"/"); found {
+		if pattern := a.patternOf(r.Method, "/"+rest); pattern != "" && (!a.pages[pattern] || !a.isForPrograms(r)) {
+			http.StripPrefix(a.PublicURL.Path, a.router).ServeHTTP(w, r)
+			return
+		}
+	} else if r.URL.Path == a.PublicURL.Path && a.patternOf(r.Method, r.URL.Path) == "" {
+		http.Redirect(w, r, a.PublicURL.String()+"/", http.StatusFound) // cookies are sent only below the slash
 		return
 	}
 	a.router.ServeHTTP(w, r)
+}
+
+// isForPrograms keeps a page from taking a request whose own path merely starts like the prefix, as under the prefix /m.
+func (a *api) isForPrograms(r *http.Request) bool {
+	pattern := a.patternOf(r.Method, r.URL.Path)
+	if pattern == releaseFilePattern {
+		return strings.HasSuffix(strings.TrimSuffix(r.URL.Path, wire.SignatureSuffix), ".tar.gz")
+	}
+	return pattern != "" && !a.pages[pattern]
+}
+
+func (a *api) notFound(w http.ResponseWriter, r *http.Request) error {
+	if a.missingPage != nil && strings.Contains(r.Header.Get("Accept"), "text/html") {
+		a.missingPage(w, r)
+		return nil
+	}
+	return fault.NotFound.Errorf("nothing is served at this address; the API is described at %s%s.json", a.PublicURL, openAPIPath)
 }
 
 type handler func(http.ResponseWriter, *http.Request) error

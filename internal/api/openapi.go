@@ -32,6 +32,7 @@ func (a *api) newOperations() operations {
 	config.Servers = []*huma.Server{{URL: a.PublicURL.String()}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}, {}}
+	a.document = config.OpenAPI
 	return operations{api: a, huma: humachi.New(a.router, config)}
 }
 

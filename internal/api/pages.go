@@ -1,160 +1,98 @@
 package api
 
 import (
-	_ "embed"
-	"html/template"
+	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
-	"net/url"
+	"reflect"
 	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
-	"orrery.internal/orrery/internal/signin"
 )
 
-const (
-	flowCookie  = "orrery_sign_in"
-	flowSeconds = 600
-)
-
-//go:embed pages.html
-var pagesHTML string
-
-var pages = template.Must(template.New("").Parse(pagesHTML))
-
-// page is what the few pages of signing in show. Form picks the part below the message.
-type page struct {
-	Title, Message, Form  string
-	Code, Device, Address string
-	Base, Account         string
+// Host is what the API shares with a website: its parts, its router, and its rules for callers, cookies, input and errors.
+type Host struct {
+	*api
+	validating sync.Mutex
+	validator  *huma.ModelValidator
 }
 
-// pageHandler returns no page if it has redirected.
-type pageHandler func(http.ResponseWriter, *http.Request, *auth.Caller) (page, error)
-
-func (a *api) addPages() {
-	a.router.Get("/", a.forBrowser(a.home))
-	a.router.Get("/login", a.forBrowser(func(w http.ResponseWriter, r *http.Request, _ *auth.Caller) (page, error) {
-		return a.beginSignIn(w, r, "/")
-	}))
-	a.router.Get(signin.CallbackPath, a.forBrowser(a.finishSignIn))
-	a.router.Get(signin.LinkPath, a.forBrowser(showLink))
-	a.router.Post(signin.LinkPath, a.forBrowser(a.useLink))
-	a.router.Get(signin.DevicePath, a.forBrowser(a.showLogin))
-	a.router.Post(signin.DevicePath, a.forBrowser(a.decideLogin))
-	a.router.Post("/logout", a.forBrowser(a.signOut))
+// Handle adds a page.
+func (h *Host) Handle(method, pattern string, page http.HandlerFunc) {
+	h.pages[pattern] = true
+	h.router.Method(method, pattern, page)
 }
 
-func (a *api) forBrowser(h pageHandler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		header := w.Header()
-		header.Set("Cache-Control", "no-store")
-		header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; base-uri 'none'")
-		header.Set("Referrer-Policy", "strict-origin") // an address may hold a code
-		r.Body = http.MaxBytesReader(w, r.Body, 4096)
-		var shown page
-		status := http.StatusOK
-		caller, err := a.identify(w, r)
-		if err == nil {
-			if shown, err = h(w, r, caller); err == nil && shown.Title == "" {
-				return
-			}
-			shown.Account = caller.Name
-		}
-		if err != nil {
-			problem := a.problem(r.Context(), err)
-			shown.Title, shown.Message, status = "That did not work", strings.ToUpper(problem.Detail[:1])+problem.Detail[1:]+".", problem.Status
-		}
-		shown.Base = a.PublicURL.String()
-		header.Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(status)
-		_ = pages.Execute(w, shown) // no one is left to tell
+// HandleMissing sets the page that a browser gets at an unknown address.
+func (h *Host) HandleMissing(page http.HandlerFunc) { h.missingPage = page }
+
+// Param is a part of the request's path.
+func Param(r *http.Request, name string) string { return param(r, name) }
+
+// AcceptsGzip reports whether the answer may be compressed.
+func AcceptsGzip(r *http.Request) bool { return acceptsGzip(r.Header.Get("Accept-Encoding")) }
+
+// WriteBody sends a whole body with the headers, in one write.
+func WriteBody(w http.ResponseWriter, r *http.Request, body []byte) { writeJoined(w, r, body) }
+
+// Identify says who is calling, and refuses a change that another site's page asks for.
+func (h *Host) Identify(w http.ResponseWriter, r *http.Request) (*auth.Caller, error) {
+	return h.identify(w, r)
+}
+
+// Cookie is empty if the browser has none of this name.
+func (h *Host) Cookie(r *http.Request, name string) string {
+	if cookie, err := r.Cookie(h.cookieName(name)); err == nil {
+		return cookie.Value
 	}
+	return ""
 }
 
-// goTo leads only to the registry's own pages, whatever path is.
-func (a *api) goTo(w http.ResponseWriter, path string) (page, error) {
-	w.Header().Set("Location", a.PublicURL.String()+"/"+strings.TrimPrefix(path, "/"))
-	w.WriteHeader(http.StatusSeeOther)
-	return page{}, nil
+// SetCookie removes the cookie if its age is negative.
+func (h *Host) SetCookie(w http.ResponseWriter, name, value string, seconds int) {
+	h.setCookie(w, name, value, seconds)
 }
 
-func (a *api) home(http.ResponseWriter, *http.Request, *auth.Caller) (page, error) {
-	return page{Title: "Plugins for coding agents", Form: "home", Code: a.Catalog.PublicKey().String()}, nil
+// SetSession gives the browser a session, or with a negative age takes it away.
+func (h *Host) SetSession(w http.ResponseWriter, secret string, seconds int) {
+	h.setCookie(w, sessionCookie, secret, seconds)
 }
 
-func (a *api) beginSignIn(w http.ResponseWriter, r *http.Request, then string) (page, error) {
-	provider, flow, err := a.SignIn.Begin(r.Context())
-	if err == nil {
-		a.setCookie(w, flowCookie, url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "then": {then}}.Encode(), flowSeconds)
-		w.Header().Set("Location", provider)
-		w.WriteHeader(http.StatusSeeOther)
+// Explain gives an error's status, and what the caller may be told of it.
+func (h *Host) Explain(ctx context.Context, err error) (status int, message string) {
+	problem := h.problem(ctx, err)
+	return problem.Status, problem.Detail
+}
+
+// Document describes the API.
+func (h *Host) Document() *huma.OpenAPI { return h.document }
+
+// WebhookURL is where a forge tells a mirror of a push.
+func (h *Host) WebhookURL(marketplace string) string {
+	return h.PublicURL.String() + webhookPath(marketplace)
+}
+
+// Check holds a message to the bounds in its tags, as the API does before any call.
+func Check[Message any](h *Host, message Message) error {
+	encoded, err := json.Marshal(message)
+	var plain any
+	if err := errors.Join(err, json.Unmarshal(encoded, &plain)); err != nil {
+		return err
 	}
-	return page{}, err
-}
-
-func (a *api) finishSignIn(w http.ResponseWriter, r *http.Request, caller *auth.Caller) (page, error) {
-	var kept url.Values
-	if cookie, err := r.Cookie(a.cookieName(flowCookie)); err == nil {
-		kept, _ = url.ParseQuery(cookie.Value) // a broken one has no state
+	h.validating.Lock()
+	defer h.validating.Unlock()
+	if h.validator == nil {
+		h.validator = huma.NewModelValidator()
 	}
-	a.setCookie(w, flowCookie, "", -1)
-	answer := r.URL.Query()
-	if answer.Has("error") && answer.Get("state") != "" && answer.Get("state") == kept.Get("state") {
-		return page{}, fault.Forbidden.Errorf("the provider refused the sign-in: %.100s %.300s", answer.Get("error"), answer.Get("error_description"))
-	}
-	flow := signin.Flow{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
-	secret, err := a.SignIn.Finish(r.Context(), caller, flow, answer.Get("state"), answer.Get("code"))
-	return a.startSession(w, secret, kept.Get("then"), err)
-}
-
-func (a *api) startSession(w http.ResponseWriter, secret, then string, err error) (page, error) {
-	if err != nil {
-		return page{}, err
-	}
-	a.setCookie(w, sessionCookie, secret, int(signin.SessionLife.Seconds()))
-	return a.goTo(w, then)
-}
-
-// showLink does not use the link up, since mail and chat programs open links to preview them.
-func showLink(_ http.ResponseWriter, r *http.Request, _ *auth.Caller) (page, error) {
-	return page{Title: "Sign in", Message: "This link works once.", Form: "link", Code: r.URL.Query().Get("code")}, nil
-}
-
-func (a *api) useLink(w http.ResponseWriter, r *http.Request, caller *auth.Caller) (page, error) {
-	secret, err := a.SignIn.UseLink(r.Context(), caller, r.PostFormValue("code"))
-	return a.startSession(w, secret, "/", err)
-}
-
-func (a *api) showLogin(w http.ResponseWriter, r *http.Request, caller *auth.Caller) (page, error) {
-	code := r.URL.Query().Get("code")
-	if caller.IsAnonymous() {
-		return a.beginSignIn(w, r, signin.DevicePath+"?"+url.Values{"code": {code[:min(len(code), 20)]}}.Encode())
-	}
-	if code == "" {
-		return page{Title: "Sign in a terminal", Form: "code"}, nil
-	}
-	login, err := a.SignIn.Waiting(r.Context(), caller, code)
-	if err != nil {
-		return page{Form: "code"}, err
-	}
-	return page{Title: "Sign in this terminal?", Form: "decide", Code: login.Code, Device: login.Device, Address: login.Address}, nil
-}
-
-func (a *api) decideLogin(_ http.ResponseWriter, r *http.Request, caller *auth.Caller) (page, error) {
-	approve, shown := r.PostFormValue("decision") == "approve", page{Title: "Denied", Message: "That terminal gets nothing."}
-	if approve {
-		shown = page{Title: "Approved", Message: "You can go back to the terminal."}
-	}
-	return shown, a.SignIn.Decide(r.Context(), caller, r.PostFormValue("code"), approve)
-}
-
-func (a *api) signOut(w http.ResponseWriter, r *http.Request, caller *auth.Caller) (page, error) {
-	if _, ok := caller.InBrowser(); ok {
-		if err := a.Auth.RevokeToken(r.Context(), caller, caller.Token); err != nil {
-			return page{}, err
+	for _, err := range h.validator.Validate(reflect.TypeFor[Message](), plain) {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok { // its value is left out, since it may be a secret
+			return fault.Invalid.Errorf("%s: %s", strings.TrimPrefix(detail.Location, "."), detail.Message)
 		}
 	}
-	a.setCookie(w, sessionCookie, "", -1)
-	return a.goTo(w, "/")
+	return nil
 }

@@ -51,15 +51,14 @@ type route struct {
 }
 
 var routes = map[string]route{
-	"GET /": {allowed: everyone}, "GET /healthz": {allowed: everyone}, "GET /readyz": {allowed: everyone}, "GET /metrics": {allowed: everyone},
+	"GET /healthz": {allowed: everyone}, "GET /readyz": {allowed: everyone}, "GET /metrics": {allowed: everyone},
 	"GET /minisign.pub": {allowed: everyone}, "GET /install.sh": {allowed: everyone}, "GET /dl/SHA256SUMS": {allowed: everyone}, "GET /dl/{file}": {allowed: everyone},
 	"GET /api/v1/openapi.json": {allowed: everyone}, "GET /api/v1/openapi.yaml": {allowed: everyone},
 	"GET /api/v1/openapi-3.0.json": {allowed: everyone}, "GET /api/v1/openapi-3.0.yaml": {allowed: everyone},
-	"GET /login": {allowed: everyone}, "GET /login/link": {allowed: everyone}, "GET /device": {allowed: everyone}, "POST /logout": {allowed: everyone},
 	"POST /api/v1/logins": {body: `{"device": "d"}`, allowed: everyone},
 
-	// These take a proof of their own, or a browser's session. No token stands in for it.
-	"GET /login/callback": {}, "POST /login/link": {}, "POST /device": {}, "POST /api/v1/logins/collect": {body: `{"handle": "h"}`},
+	// These take a proof of their own. No token stands in for it.
+	"POST /api/v1/logins/collect":                       {body: `{"handle": "h"}`},
 	"POST /api/v1/marketplaces/{marketplace}/webhook":   {},
 	"POST /api/v1/marketplaces/{marketplace}/job-token": {hosted: true, body: `{"token": "t"}`},
 	"POST /m/{marketplace}/git-receive-pack":            {}, "POST /m/{marketplace}/{plugin}/git-receive-pack": {},
