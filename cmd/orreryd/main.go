@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -31,6 +32,9 @@ func main() {
 		kong.Vars{"version": "orreryd " + build.Version()}, kong.PostBuild(keepStorageFlags),
 		kong.Exit(func(code int) { os.Exit(min(code, 2)) })) // kong's own code for wrong usage is 80
 	if err := run(parsed); err != nil {
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
 		fmt.Fprintln(os.Stderr, "orreryd:", err)
 		os.Exit(1)
 	}
