@@ -65,6 +65,7 @@ func (c *Client) openRegistry(source Source) (*registry, error) {
 	if r.key, err = signing.ParsePublicKey(source.Key); err != nil {
 		return nil, fmt.Errorf("the key of %s is %w", source, err)
 	}
+	r.key = c.currentKey(r.api, r.key)
 	return r, nil
 }
 
@@ -146,7 +147,7 @@ func (r *registry) indexOnce(ctx context.Context) (*signedIndex, error) {
 	}
 	// The claim repeats the revision, so parsing comes first. A bad signature is still the better explanation.
 	unparsed := jsonfile.Decode(index.content, &index.Index)
-	if err := r.key.Verify(signing.DigestOf(index.content), index.signature, signing.IndexClaim(r.marketplace, index.Revision)); err != nil {
+	if err := r.verify(ctx, signing.DigestOf(index.content), index.signature, signing.IndexClaim(r.marketplace, index.Revision)); err != nil {
 		return nil, err
 	}
 	return index, unparsed
@@ -224,7 +225,7 @@ func (r *registry) download(ctx context.Context, w io.Writer, plugin string, rel
 	if _, err := io.Copy(io.MultiWriter(w, meter), digest); err != nil {
 		return fmt.Errorf("downloading %s: %w", what, err)
 	}
-	if err := r.key.Verify(digest, signature, signing.ReleaseClaim(r.marketplace, plugin, release.Version, release.Fingerprint)); err != nil {
+	if err := r.verify(ctx, digest, signature, signing.ReleaseClaim(r.marketplace, plugin, release.Version, release.Fingerprint)); err != nil {
 		return r.explain("the tarball of "+what, err)
 	}
 	return nil
@@ -246,7 +247,7 @@ func (r *registry) explain(what string, err error) error {
 	refusal, _ := errors.AsType[*wire.Error](err)
 	switch {
 	case errors.Is(err, signing.ErrOtherKey):
-		return fmt.Errorf("refusing %s: it is %w, the pinned key. If the registry's admins changed their key, get it from them and run "+
+		return fmt.Errorf("refusing %s: it is %w, the pinned key, and that has not vouched for it. If the registry's admins changed their key, get it from them and run "+
 			"`orrery marketplace add %s/m/%s --key KEY`", what, err, r.api.URL(), r.marketplace)
 	case errors.Is(err, signing.ErrTampered), errors.Is(err, signing.ErrOtherClaim):
 		return fmt.Errorf("refusing %s: %w. It may have been tampered with; tell the admins of %s", what, err, r.api.URL())

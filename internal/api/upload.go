@@ -40,20 +40,25 @@ func (a *api) addUpload(o operations) {
 	}}
 }
 
-// patient reads a request's body for as long as it keeps coming, and gives up after a silent minute.
+// A sender who is silent for a minute is given up on, and so is one who, after the first, averages less than this many bytes a second.
+const slowestUpload = 2 << 10
+
+// patient reads a request's body for as long as it keeps coming.
 func patient(w http.ResponseWriter, body io.ReadCloser) io.ReadCloser {
-	return patientBody{body, http.NewResponseController(w)}
+	return &patientBody{body, http.NewResponseController(w), time.Now().Add(time.Minute)}
 }
 
 type patientBody struct {
 	io.ReadCloser
 	connection *http.ResponseController
+	deadline   time.Time
 }
 
-func (b patientBody) Read(p []byte) (int, error) {
-	_ = b.connection.SetReadDeadline(time.Now().Add(time.Minute)) // a closed connection fails the read too
+func (b *patientBody) Read(p []byte) (int, error) {
+	_ = b.connection.SetReadDeadline(time.Now().Add(min(time.Until(b.deadline), time.Minute))) // a closed connection fails the read too
 	n, err := b.ReadCloser.Read(p)
-	if err == nil || errors.Is(err, io.EOF) {
+	b.deadline = b.deadline.Add(time.Duration(n) * time.Second / slowestUpload)
+	if errors.Is(err, io.EOF) {
 		_ = b.connection.SetReadDeadline(time.Time{}) // or it would cancel the work that follows
 	}
 	return n, err

@@ -45,6 +45,7 @@ type chore struct {
 func (s *server) chores(b background) []chore {
 	chores := []chore{
 		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
+		{"watching over running syncs", store.BeatEvery, b.db.Beat},
 		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
 		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
 		{"saving download counts", 2 * time.Second, b.reads.SaveCounts},
@@ -90,7 +91,7 @@ func (s *server) startJobs(ctx context.Context, b background) (stop func(), err 
 
 func (s *server) repeat(ctx context.Context, c chore) {
 	for ticks := time.Tick(c.every); ; {
-		if err := c.do(ctx); err != nil && ctx.Err() == nil {
+		if err := c.do(ctx); err != nil && ctx.Err() == nil && !store.IsUnavailable(err) { // the store has said so
 			s.log.Warn("a chore failed", "chore", c.what, "error", err)
 		}
 		select {

@@ -34,8 +34,12 @@ import (
 	"orrery.internal/orrery/internal/viewcache"
 )
 
-// shutdownGrace is how long requests and jobs get to end.
-const shutdownGrace = 10 * time.Second
+const (
+	// shutdownGrace is how long requests and jobs get to end.
+	shutdownGrace = 10 * time.Second
+	// patience is how long a client may take over a request that is not an upload, or take nothing of an answer.
+	patience = time.Minute
+)
 
 var errPostgresStopped = errors.New("the embedded Postgres has stopped")
 
@@ -65,7 +69,7 @@ func Run(ctx context.Context, config Config, log *slog.Logger, ready func(url st
 	}
 	defer unlock()
 	// Listening comes early, so that a port in use is reported before anything is made.
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.Listen); err != nil {
+	if s.listener, err = (&net.ListenConfig{Control: dropStalled(patience)}).Listen(ctx, "tcp", s.Listen); err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer s.listener.Close()
@@ -135,6 +139,7 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
 	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey, views, s.publicURL.String())
 	defer reads.Close()
+	metrics.MustRegister(gauges{db, reads, views})
 
 	publishing, err := publish.New(publish.Parts{
 		Store: db, Registry: rules, Attempts: &callers.Attempts, Limits: s.limits, Scratch: s.path("cache/uploads"), PublicURL: s.publicURL.String(), Issuers: s.issuers,
@@ -178,7 +183,7 @@ func (s *server) saveAdminToken(token string) error {
 
 func (s *server) serve(ctx context.Context, handler http.Handler) error {
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: patience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ConnContext: api.ConnContext, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

@@ -4,6 +4,7 @@
 //
 //	orrery release marketplace=M plugin=P version=V fingerprint=F
 //	orrery index marketplace=M revision=N
+//	orrery key successor=K
 //
 // No value in a comment holds a space or a line break; names and versions are checked when read.
 package signing

@@ -2,17 +2,26 @@ package store
 
 import (
 	"context"
+	"errors"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
 	catalogChannel = "orrery_catalog"
 	syncChannel    = "orrery_sync"
-	// A silent connection is tested this often, since a dead one would hide changes.
+	// announceChange comes last in a transaction, since all share the row that it locks.
+	announceChange = `WITH counted AS (UPDATE registry SET changes = changes + 1 RETURNING changes) SELECT pg_notify('` + catalogChannel + `', changes::text) FROM counted`
+
+	// The count of changes is read this often, in case a notification is lost. If that has not succeeded for
+	// staleAfter, nothing in memory is trusted. So a change shows within a second, whatever the connection does.
+	checkEvery, staleAfter = 250 * time.Millisecond, 650 * time.Millisecond
+	// listenPatience is how long the database may take to answer before it counts as gone.
 	listenPatience = 5 * time.Second
 )
 
@@ -20,6 +29,8 @@ const (
 type events struct {
 	epoch         atomic.Uint64
 	stopListening func()
+	// heard is when the last successful check began.
+	heard atomic.Pointer[time.Time]
 
 	mu        sync.Mutex
 	syncMoved chan struct{}
@@ -32,7 +43,7 @@ func (e *events) Epoch() uint64 { return e.epoch.Load() }
 // Invalidate makes every cache check again.
 func (e *events) Invalidate() { e.epoch.Add(1) }
 
-// SyncMoved is closed at the next change to any sync.
+// SyncMoved is closed at the next change to any sync, and now and then in case one was missed.
 func (e *events) SyncMoved() <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -58,49 +69,90 @@ func (s *Store) startListening(ctx context.Context) {
 		cancel()
 		running.Wait()
 	}
+	s.heard.Store(new(time.Now()))
+	running.Go(func() { s.keepListening(ctx) })
 	running.Go(func() {
-		for {
-			err := s.listen(ctx)
-			if ctx.Err() != nil {
-				return
-			}
-			s.log.Warn("not hearing of changes in the database", "error", err)
-			s.assumeChanges()
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
+		for ticks := time.Tick(checkEvery); sleep(ctx, ticks); {
+			if s.wakeSyncWaiters(); time.Since(*s.heard.Load()) > staleAfter {
+				s.Invalidate()
 			}
 		}
 	})
 }
 
-func (s *Store) assumeChanges() {
-	s.Invalidate()
-	s.wakeSyncWaiters()
+func sleep(ctx context.Context, until <-chan time.Time) (goOn bool) {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-until:
+		return true
+	}
 }
 
-func (s *Store) listen(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, `LISTEN `+catalogChannel+`; LISTEN `+syncChannel); err != nil {
-		return err
-	}
-	s.assumeChanges()
-	for {
-		waiting, cancel := context.WithTimeout(ctx, listenPatience)
-		notice, err := conn.WaitForNotification(waiting)
-		cancel()
+func (s *Store) keepListening(ctx context.Context) {
+	for ticks := time.Tick(checkEvery); ; {
+		connected, err := s.listen(ctx)
 		switch {
+		case ctx.Err() != nil:
+		case connected:
+			s.log.Warn("lost the connection that hears of changes", "error", err)
+		case isCutOff(err) && s.link.cut():
+			s.log.Error("the database does not answer", "error", err)
+		}
+		if !sleep(ctx, ticks) {
+			return
+		}
+	}
+}
+
+func (s *Store) listen(ctx context.Context) (connected bool, err error) {
+	connecting, cancel := context.WithTimeout(ctx, listenPatience)
+	defer cancel()
+	conn, err := pgx.ConnectConfig(connecting, s.direct)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(connecting)
+	if _, err := conn.Exec(connecting, `LISTEN `+catalogChannel+`; LISTEN `+syncChannel); err != nil {
+		return false, err
+	}
+	if s.link.restore() {
+		s.log.Info("the database answers again")
+	}
+	for seen := int64(-1); err == nil; {
+		if seen, err = s.check(ctx, conn, seen); err == nil {
+			seen, err = s.hear(ctx, conn, seen)
+		}
+	}
+	return true, err
+}
+
+func (s *Store) check(ctx context.Context, conn *pgx.Conn, seen int64) (changes int64, err error) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, listenPatience)
+	defer cancel()
+	if err := conn.QueryRow(ctx, `SELECT coalesce((SELECT changes FROM registry), 0)`).Scan(&changes); err != nil {
+		return seen, err
+	}
+	if changes != seen {
+		s.Invalidate()
+	}
+	s.heard.Store(&began)
+	return changes, nil
+}
+
+// hear acts on notifications until it is time for the next check.
+func (s *Store) hear(ctx context.Context, conn *pgx.Conn, seen int64) (int64, error) {
+	waiting, cancel := context.WithTimeout(ctx, checkEvery)
+	defer cancel()
+	for {
+		switch notice, err := conn.WaitForNotification(waiting); {
+		case err != nil && ctx.Err() == nil && (pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)):
+			return seen, nil
 		case err != nil:
-			waiting, cancel = context.WithTimeout(ctx, listenPatience)
-			err = conn.Ping(waiting)
-			if cancel(); err != nil {
-				return err
-			}
+			return seen, err
 		case notice.Channel == catalogChannel:
+			seen, _ = strconv.ParseInt(notice.Payload, 10, 64) // at worst, the next check finds it differs
 			s.Invalidate()
 		default:
 			s.wakeSyncWaiters()

@@ -26,6 +26,9 @@ type Store struct {
 	pool *pgxpool.Pool
 	jobs *river.Client[pgx.Tx]
 	log  *slog.Logger
+	// direct is for the connection that tells whether the link is up.
+	direct *pgx.ConnConfig
+	link *link
 	events
 }
 
@@ -43,11 +46,15 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	}
 	config.MaxConnIdleTime = 5 * time.Minute
 	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling takes longer than any query here
+	config.PingTimeout = listenPatience
+	limitSessions(config.ConnConfig)
+	s := &Store{log: log, direct: config.ConnConfig.Copy(), link: &link{conns: map[*linkedConn]bool{}}}
+	s.direct.DialFunc, config.ConnConfig.DialFunc = dialer.DialContext, s.link.dial
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool, log: log}
+	s.pool = pool
 	if err = s.migrate(ctx); err == nil {
 		s.jobs, err = s.NewJobClient(nil, 0)
 	}
@@ -92,15 +99,6 @@ type warningsOnly struct{ slog.Handler }
 
 func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
-// ClaimPublicKey records key if the database has none yet, and returns the one it has. An empty key only asks.
-func (s *Store) ClaimPublicKey(ctx context.Context, key string) (claimed string, err error) {
-	if _, err := s.pool.Exec(ctx, `INSERT INTO registry (public_key) SELECT $1 WHERE $1 <> '' ON CONFLICT DO NOTHING`, key); err != nil {
-		return "", err
-	}
-	err = s.pool.QueryRow(ctx, `SELECT coalesce((SELECT public_key FROM registry), '')`).Scan(&claimed)
-	return claimed, err
-}
-
 // change runs a transaction that alters what is served or who may have it, and records event in it, as
 // do leaves it. When it returns, this replica's caches know, and the other replicas have been told.
 func (s *Store) change(ctx context.Context, event *Event, do func(pgx.Tx) error) error {
@@ -119,7 +117,7 @@ func (s *Store) changeOn(ctx context.Context, db beginner, event *Event, do func
 		}
 		batch := &pgx.Batch{}
 		queueEvent(batch, event)
-		batch.Queue(`NOTIFY ` + catalogChannel)
+		batch.Queue(announceChange)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 }

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ClaimPublicKey records key if the database has none yet, and returns the one it has. An empty key only asks.
+func (s *Store) ClaimPublicKey(ctx context.Context, key string) (claimed string, err error) {
+	if key != "" {
+		_, err = s.pool.Exec(ctx, `INSERT INTO registry (public_key) VALUES ($1) ON CONFLICT DO NOTHING`, key)
+	}
+	if err == nil {
+		err = s.pool.QueryRow(ctx, `SELECT coalesce((SELECT public_key FROM registry), '')`).Scan(&claimed)
+	}
+	return claimed, err
+}
+
+// UsePublicKey has every replica sign with this key from now on.
+func (s *Store) UsePublicKey(ctx context.Context, key string) error {
+	event := Operator.Did("key.rotate", Marketplace{}, key, "")
+	return s.change(ctx, &event, func(tx pgx.Tx) error {
+		changed, err := tx.Exec(ctx, `UPDATE registry SET public_key = $1 WHERE public_key <> $1`, key)
+		if changed.RowsAffected() == 0 {
+			event.Action = ""
+		}
+		return err
+	})
+}
+
+// ReplaceSignature stores a release's signature by a later key.
+func (s *Store) ReplaceSignature(ctx context.Context, releaseID int64, signature []byte) error {
+	_, err := s.pool.Exec(ctx, `UPDATE releases SET signature = $2 WHERE id = $1`, releaseID, signature)
+	return err
+}
