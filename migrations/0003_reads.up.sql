@@ -21,4 +21,24 @@ CREATE TRIGGER stamp AFTER INSERT OR DELETE OR UPDATE OF
     state, prior_state, hold, decision, purged, branch_since, branch_last, retreated, extras, kinds, agents, logo, powers_key
     ON releases FOR EACH ROW EXECUTE FUNCTION stamp_plugin_of_release();
 
+-- The words of each listed plugin, by where they stand, with spaces between. So a change to a plugin rewrites one row.
+CREATE TABLE plugin_words (
+    plugin_id  bigint PRIMARY KEY REFERENCES plugins ON DELETE CASCADE,
+    -- The plugin's words_key.
+    key        text NOT NULL,
+    name       text NOT NULL,
+    listing    text NOT NULL,
+    components text NOT NULL
+);
+INSERT INTO plugin_words
+SELECT id, words_key,
+    coalesce(string_agg(word, ' ') FILTER (WHERE one & 7 = 4), ''),
+    coalesce(string_agg(word, ' ') FILTER (WHERE one & 7 = 2), ''),
+    coalesce(string_agg(word, ' ') FILTER (WHERE one & 7 = 0), '')
+FROM words, unnest(matches) one JOIN plugins ON id = one >> 3 GROUP BY id;
+
+-- What is left of words is each marketplace's vocabulary, for correcting slips, with the number of plugins that have each word.
+ALTER TABLE words DROP stem, DROP CONSTRAINT words_pkey, ADD PRIMARY KEY (marketplace_id, word), ALTER matches TYPE integer USING cardinality(matches);
+ALTER TABLE words RENAME matches TO plugins;
+
 UPDATE schema_migrations SET dirty = false;

@@ -5,10 +5,12 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/maypok86/otter/v2"
 
@@ -21,8 +23,8 @@ import (
 
 const (
 	tarballCacheBytes = 64 << 20
-	matchCacheBytes   = 16 << 20
 	fileIndexBytes    = 32 << 20
+	loadTimeout       = 2 * time.Minute
 )
 
 // Catalog reads.
@@ -32,26 +34,26 @@ type Catalog struct {
 	publicURL string
 
 	directory *store.Cached[directory]
+	corpus    *corpus
+	work      work
 	// tarballs are by hash, and so never stale.
 	tarballs *otter.Cache[string, []byte]
-	hits     *otter.Cache[hitsKey, []hit]
-	corpora  atomic.Uint64
 	// fileIndexes are by their tarball's hash, and views has the contents.
 	fileIndexes *otter.Cache[string, *fileIndex]
 	views       *viewcache.Cache
 	tally       tally
 }
 
+// work counts what has been made again: snapshots, the plugins read for them, plugins' words, and indexes.
+type work struct{ snapshots, plugins, words, indexes atomic.Int64 }
+
 // New makes a Catalog whose links start with publicURL. key is called on each request for an index, and gives the same
 // pointer until the signing key changes. The caller closes the Catalog.
 func New(s *store.Store, key func() *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
-	c := &Catalog{store: s, key: key, views: views, publicURL: strings.TrimRight(publicURL, "/")}
+	c := &Catalog{store: s, key: key, views: views, corpus: newCorpus(), publicURL: strings.TrimRight(publicURL, "/")}
 	c.directory = store.NewCached(s, c.loadDirectory)
 	c.tarballs = otter.Must(&otter.Options[string, []byte]{
 		MaximumWeight: tarballCacheBytes, Weigher: func(_ string, content []byte) uint32 { return uint32(len(content) + 256) },
-	})
-	c.hits = otter.Must(&otter.Options[hitsKey, []hit]{
-		MaximumWeight: matchCacheBytes, Weigher: func(_ hitsKey, hits []hit) uint32 { return uint32(4*cap(hits) + 256) },
 	})
 	c.fileIndexes = otter.Must(&otter.Options[string, *fileIndex]{
 		MaximumWeight: fileIndexBytes, Weigher: func(_ string, index *fileIndex) uint32 { return uint32(200*len(index.List) + 256) },
@@ -70,7 +72,6 @@ func (c *Catalog) Forget() {
 // Close stops the caches' own work.
 func (c *Catalog) Close() {
 	c.tarballs.StopAllGoroutines()
-	c.hits.StopAllGoroutines()
 	c.fileIndexes.StopAllGoroutines()
 }
 
@@ -97,39 +98,47 @@ type directory struct {
 	// all is sorted by name.
 	all    []*shelf
 	byName map[string]*shelf
-	corpus *lazy[corpus]
 }
 
-// shelf is a marketplace, with its contents once someone has asked for them.
+// shelf is a marketplace at one moment, with what has been made of it once someone has asked.
 type shelf struct {
 	store.Marketplace
-	contents *lazy[snapshot]
+	contents   lazy[snapshot]
+	searchable lazy[struct{}]
+	// last is the newest snapshot of the marketplace. It and section pass from each shelf to the next.
+	last    *lazy[snapshot]
+	section *section
 }
 
-// loadDirectory keeps the contents of each marketplace that has not changed.
+// loadDirectory keeps the shelf of each marketplace that has not changed.
 func (c *Catalog) loadDirectory(ctx context.Context, previous *directory) (*directory, error) {
 	marketplaces, err := c.store.Marketplaces(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if previous == nil {
-		previous = &directory{corpus: &lazy[corpus]{}}
-	}
-	next := &directory{byName: make(map[string]*shelf, len(marketplaces)), corpus: previous.corpus}
-	changed := len(marketplaces) != len(previous.all)
-	for _, m := range marketplaces {
-		s := &shelf{m, &lazy[snapshot]{}}
-		if old := previous.byName[ident.Key(m.Name)]; old != nil && old.ID == m.ID && old.Generation == m.Generation && old.Revision == m.Revision {
-			s.contents = old.contents
-		} else {
-			changed = true
+	previous = cmp.Or(previous, &directory{})
+	next := &directory{all: make([]*shelf, len(marketplaces)), byName: make(map[string]*shelf, len(marketplaces))}
+	for i, m := range marketplaces {
+		key := ident.Key(m.Name)
+		s := previous.byName[key]
+		if s == nil || s.ID != m.ID {
+			s = &shelf{Marketplace: m, last: &lazy[snapshot]{}, section: &section{name: m.Name}}
+		} else if s.Marketplace != m {
+			s = &shelf{Marketplace: m, last: s.last, section: s.section}
 		}
-		next.all, next.byName[ident.Key(m.Name)] = append(next.all, s), s
+		next.all[i], next.byName[key] = s, s
 	}
-	if changed {
-		next.corpus = &lazy[corpus]{}
+	for key, old := range previous.byName {
+		if s := next.byName[key]; s == nil || s.ID != old.ID {
+			c.corpus.drop(old.section)
+		}
 	}
 	return next, nil
+}
+
+// forEveryone is the context of a load that others may be waiting for, which so outlives a caller who hangs up.
+func forEveryone(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
 }
 
 // shelf finds a marketplace that the caller can see.

@@ -1,34 +1,65 @@
 package catalog
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
-	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/store"
 )
 
-// corpus is every listed plugin, laid out so that matches can be filtered, ranked and counted without the database.
+// corpus is every listed plugin that has been searched, laid out so that matches can be found, filtered, ranked and
+// counted without the database. It is changed in place, a plugin at a time.
 type corpus struct {
-	// serial keeps one corpus's cached hits from another's.
-	serial uint64
-	// docs are sorted by name, and a doc's number is its position.
-	docs     []doc
-	byPlugin map[int64]int32
-	bySlug   map[string][]int32
-	// sizes counts the docs of each shelf, in the directory's order.
-	sizes                     []int
+	mu sync.RWMutex
+	// docs and records are by a doc's number. A doc whose words change is retired and added anew.
+	docs    []doc
+	records []*record
+	retired int
+	// byName has the docs' numbers.
+	byName []int32
+	// sections are by number, with nil where one is free.
+	sections                  []*section
+	vocabulary                vocabulary
 	categories, kinds, agents values
+	sheets                    sync.Pool
 }
 
+func newCorpus() *corpus {
+	return &corpus{sections: []*section{noSection: nil}, vocabulary: newVocabulary()}
+}
+
+// doc is all that a search reads of each match. It is small, and has no pointers for the collector to follow.
 type doc struct {
-	plugin          *plugin
-	shelf, category int32
-	traits          traits
-	nameLength      uint8
+	section, category int32
+	// position is its place in byName.
+	position   int32
+	traits     traits
+	nameLength uint8
+}
+
+// noSection is the section of a retired doc, which no search opens.
+const noSection = 0
+
+// section is one marketplace's part of the corpus.
+type section struct {
+	name string
+	// following is held by whoever brings the section up to date, and guards listed, which is what it then shows.
+	following sync.Mutex
+	listed    []*record
+
+	// The corpus's lock guards the rest. docs are by plugin id.
+	number  int32
+	docs    map[int64]indexed
+	dropped bool
+}
+
+// indexed is a doc's number, and the key of the words that lead to it.
+type indexed struct {
+	doc      int32
+	wordsKey string
 }
 
 // traits are bit sets over the corpus's kinds and agents.
@@ -73,94 +104,144 @@ func (x *corpus) traitsOf(r *store.Release) (t traits) {
 	return t
 }
 
-func (c *Catalog) corpus(ctx context.Context, d *directory) (*corpus, error) {
-	return d.corpus.get(func() (*corpus, error) {
-		x := &corpus{serial: c.corpora.Add(1), sizes: make([]int, len(d.all))}
-		for i, s := range d.all {
-			contents, err := c.contents(ctx, s)
-			if errors.Is(err, fault.NotFound) {
-				continue // removed this instant
-			}
-			if err != nil {
-				return nil, err
-			}
-			x.add(int32(i), contents)
-		}
-		slices.SortStableFunc(x.docs, func(a, b doc) int { return strings.Compare(a.plugin.slug, b.plugin.slug) })
-		x.byPlugin, x.bySlug = make(map[int64]int32, len(x.docs)), make(map[string][]int32, len(x.docs))
-		for i, doc := range x.docs {
-			x.byPlugin[doc.plugin.ID], x.bySlug[doc.plugin.slug] = int32(i), append(x.bySlug[doc.plugin.slug], int32(i))
-		}
-		return x, nil
-	})
+// revision is a change to a section.
+type revision struct {
+	// kept have the words that they had. added come with theirs, and take the place of any that are also among the gone.
+	gone, kept, added []*record
+	words             *addedWords
 }
 
-func (x *corpus) add(shelf int32, contents *snapshot) {
-	x.sizes[shelf] = len(contents.listed)
-	slugs := map[string]int32{}
-	for _, p := range contents.listed {
-		for _, r := range p.releases {
-			for _, kind := range r.Kinds {
-				x.kinds.number(string(kind))
-			}
-			for _, agent := range r.Agents {
-				x.agents.number(agent)
-			}
+func (x *corpus) revise(s *section, r *revision) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if s.dropped {
+		return
+	}
+	if s.number == noSection {
+		s.number, s.docs = int32(slices.Index(x.sections[1:], nil)+1), make(map[int64]indexed, len(r.added))
+		if s.number == noSection {
+			s.number, x.sections = int32(len(x.sections)), append(x.sections, nil)
 		}
-		category, known := slugs[p.Listing.Category]
-		if !known {
-			category = x.categories.number(ident.Slug(p.Listing.Category))
-			slugs[p.Listing.Category] = category
+		x.sections[s.number] = s
+	}
+	for _, p := range r.gone {
+		x.retire(s.docs[p.ID].doc)
+		delete(s.docs, p.ID)
+	}
+	slugs := map[string]string{}
+	for _, p := range r.kept {
+		x.describe(s.docs[p.ID].doc, p, slugs)
+	}
+	first := int32(len(x.docs))
+	for i, p := range r.added {
+		x.docs, x.records = append(x.docs, doc{section: s.number}), append(x.records, nil)
+		s.docs[p.ID] = indexed{first + int32(i), r.words.keys[i]}
+		x.describe(first+int32(i), p, slugs)
+	}
+	if len(r.added) > 0 {
+		x.vocabulary.add(r.words, first)
+		x.order(first)
+	}
+	x.sweep()
+}
+
+// describe remembers in slugs those of the categories.
+func (x *corpus) describe(n int32, p *record, slugs map[string]string) {
+	for _, r := range p.releases {
+		for _, kind := range r.Kinds {
+			x.kinds.number(string(kind))
 		}
-		x.docs = append(x.docs, doc{p, shelf, category, x.traitsOf(p.latest), uint8(min(len(p.Name), 255))})
+		for _, agent := range r.Agents {
+			x.agents.number(agent)
+		}
+	}
+	category, known := slugs[p.Listing.Category]
+	if !known {
+		category = ident.Slug(p.Listing.Category)
+		slugs[p.Listing.Category] = category
+	}
+	doc := &x.docs[n]
+	x.records[n], doc.category, doc.traits, doc.nameLength = p, x.categories.number(category), x.traitsOf(p.latest), uint8(min(len(p.Name), 255))
+}
+
+// retire leaves of a doc only what keeps its place among the names, until the next sweep.
+func (x *corpus) retire(n int32) {
+	x.docs[n].section, x.records[n] = noSection, &record{slug: x.records[n].slug}
+	x.retired++
+}
+
+// drop takes out a marketplace that has been removed.
+func (x *corpus) drop(s *section) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, indexed := range s.docs {
+		x.retire(indexed.doc)
+	}
+	x.sections[s.number], s.number, s.docs, s.dropped = nil, noSection, nil, true
+	x.sweep()
+}
+
+// order puts the docs from first on among the others in byName.
+func (x *corpus) order(first int32) {
+	added := make([]int32, 0, len(x.docs)-int(first))
+	for n := first; int(n) < len(x.docs); n++ {
+		added = append(added, n)
+	}
+	compare := func(a, b int32) int {
+		if bySlug := strings.Compare(x.records[a].slug, x.records[b].slug); bySlug != 0 {
+			return bySlug
+		}
+		return cmp.Or(strings.Compare(x.tieBreak(a), x.tieBreak(b)), cmp.Compare(a, b))
+	}
+	slices.SortFunc(added, compare)
+	x.setOrder(overlay(slices.DeleteFunc(x.byName, func(n int32) bool { return x.docs[n].section == noSection }), added, compare))
+}
+
+// tieBreak orders plugins of one slug the same way on every replica.
+func (x *corpus) tieBreak(n int32) string {
+	return ident.Key(x.sections[x.docs[n].section].name) + " " + x.records[n].key
+}
+
+func (x *corpus) setOrder(byName []int32) {
+	x.byName = byName
+	for position, n := range byName {
+		x.docs[n].position = int32(position)
 	}
 }
 
-// hit is a doc that has a word, and where. It is one number, so that hits sort quickly: by doc, and then best place first.
-type hit uint32
-
-func newHit(doc int32, place store.Place) hit { return hit(doc)<<3 | hit(7-place) }
-func (h hit) doc() int32                      { return int32(h >> 3) }
-func (h hit) place() store.Place              { return store.Place(7 - h&7) }
-
-func bestPerDoc(hits []hit) []hit {
-	slices.Sort(hits)
-	return slices.CompactFunc(hits, func(a, b hit) bool { return a.doc() == b.doc() })
+// withSlug returns the docs whose names have just these words.
+func (x *corpus) withSlug(slug string) []int32 {
+	from, _ := slices.BinarySearchFunc(x.byName, slug, func(n int32, slug string) int { return strings.Compare(x.records[n].slug, slug) })
+	to := from
+	for to < len(x.byName) && x.records[x.byName[to]].slug == slug {
+		to++
+	}
+	return x.byName[from:to]
 }
 
-type hitsKey struct {
-	corpus uint64
-	term   store.Term
-}
-
-// hitsOf asks Postgres for the terms that are not cached, all in one round trip.
-func (c *Catalog) hitsOf(ctx context.Context, x *corpus, terms []store.Term) ([][]hit, error) {
-	hits := make([][]hit, len(terms))
-	var missing []store.Term
-	var positions []int
-	for i, term := range terms {
-		var cached bool
-		if hits[i], cached = c.hits.GetIfPresent(hitsKey{x.serial, term}); !cached {
-			missing, positions = append(missing, term), append(positions, i)
+// sweep frees what retired docs hold once they are a fifth of all, so that each pays for a constant share of the work.
+func (x *corpus) sweep() {
+	if x.retired*5 <= len(x.docs) {
+		return
+	}
+	live := len(x.docs) - x.retired
+	renumbered, docs, records := make([]int32, len(x.docs)), make([]doc, 0, live), make([]*record, 0, live)
+	var categories values
+	for n, doc := range x.docs {
+		if renumbered[n] = -1; doc.section != noSection {
+			renumbered[n], doc.category = int32(len(docs)), categories.number(x.categories.names[doc.category])
+			ofSection, id := x.sections[doc.section].docs, x.records[n].ID
+			ofSection[id] = indexed{renumbered[n], ofSection[id].wordsKey}
+			docs, records = append(docs, doc), append(records, x.records[n])
 		}
 	}
-	if len(missing) == 0 {
-		return hits, nil
-	}
-	matches, err := c.store.Matches(ctx, missing)
-	if err != nil {
-		return nil, err
-	}
-	for i, ofTerm := range matches {
-		found := make([]hit, 0, len(ofTerm))
-		for _, match := range ofTerm {
-			if doc, listed := x.byPlugin[match.PluginID()]; listed {
-				found = append(found, newHit(doc, match.Place()))
-			}
+	byName := make([]int32, 0, live)
+	for _, n := range x.byName {
+		if renumbered[n] >= 0 {
+			byName = append(byName, renumbered[n])
 		}
-		found = bestPerDoc(found)
-		hits[positions[i]] = found
-		c.hits.Set(hitsKey{x.serial, missing[i]}, found)
 	}
-	return hits, nil
+	x.docs, x.records, x.categories, x.retired = docs, records, categories, 0
+	x.setOrder(byName)
+	x.vocabulary.renumber(renumbered)
 }

@@ -7,12 +7,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/errgroup"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/ident"
@@ -39,17 +41,21 @@ func (c *Catalog) Index(ctx context.Context, caller *auth.Caller, marketplace st
 	return c.indexOf(s)
 }
 
-// Prepare builds a marketplace's index ahead of the first request for it.
+// Prepare readies a marketplace's search and index ahead of the first request for them.
 func (c *Catalog) Prepare(ctx context.Context, marketplace string) error {
 	d, err := c.directory.Get(ctx)
 	if err != nil || d.byName[ident.Key(marketplace)] == nil {
 		return err
 	}
-	s, err := c.contents(ctx, d.byName[ident.Key(marketplace)])
-	if err == nil {
-		_, err = c.indexOf(s)
+	shelf := d.byName[ident.Key(marketplace)]
+	s, err := c.contents(ctx, shelf)
+	if err != nil {
+		return err
 	}
-	return err
+	var both errgroup.Group
+	both.Go(func() error { return c.makeSearchable(ctx, shelf) })
+	_, err = c.indexOf(s)
+	return errors.Join(err, both.Wait())
 }
 
 func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
@@ -57,12 +63,14 @@ func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
 }
 
 func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
+	c.work.indexes.Add(1)
 	index := wire.Index{
 		Name: s.Name, UpstreamName: s.About.Name, Owner: s.About.Owner, Description: s.About.Description, Revision: s.Revision, Renames: s.About.Renames,
 		Plugins: make([]wire.IndexEntry, len(s.listed)), Revoked: listRevocations(s.revoked), Reinstated: listRevocations(s.reinstated),
 	}
 	index.Owner.Name = cmp.Or(index.Owner.Name, s.Name)
-	for i, p := range s.listed {
+	for i, listed := range s.listed {
+		p := &plugin{listed, s}
 		index.Plugins[i] = wire.IndexEntry{
 			Name: p.Name, Version: p.latest.Version, Listing: stock.Acceptable(p.Listing), Components: p.latest.Extras.Components,
 			Fingerprint: p.latest.Fingerprint, Tarball: c.tarballOf(p, p.latest), Deprecated: reasonOf(p.Deprecated),

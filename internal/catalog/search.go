@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -21,9 +20,8 @@ import (
 // search is one query over the marketplaces that its caller can see and asked for.
 type search struct {
 	*corpus
-	directory *directory
-	shelves   []*shelf
-	// open says, in the directory's order, which shelves are searched; size counts their docs.
+	shelves []*shelf
+	// open says, by number, which sections are searched; size counts their docs.
 	open []bool
 	size int
 
@@ -40,35 +38,23 @@ func (c *Catalog) Search(ctx context.Context, caller *auth.Caller, query wire.Se
 	if err != nil {
 		return nil, err
 	}
-	matches := s.everything()
-	if text := strings.TrimSpace(query.Words); text != "" {
-		words, err := c.findWords(ctx, s, queryWords(text))
-		if err != nil {
-			return nil, err
-		}
-		matches = s.score(text, words)
+	terms, err := c.termsOf(ctx, s, query.Words)
+	if err != nil {
+		return nil, err
 	}
-	ranked, facets := s.filter(matches)
-	page := &wire.SearchPage{Total: len(ranked), Facets: facets, Results: []wire.SearchResult{}}
-	from := min(query.Offset, page.Total)
-	ranked = best(ranked, from+query.Limit)[from:]
-	if query.Offset = from + len(ranked); query.Offset < page.Total {
+	page := s.run(query, terms)
+	if query.Offset += len(page.Results); query.Offset < page.Total {
 		page.Next = c.publicURL + "/api/v1/search?" + query.Encode()
-	}
-	for _, rank := range ranked {
-		p := s.docs[rankedDoc(rank)].plugin
-		r := s.releaseOf(p)
-		page.Results = append(page.Results, wire.SearchResult{
-			Marketplace: p.in.Name, Name: p.Name, Version: r.Version, Listing: p.Listing, Kinds: r.Kinds, Agents: r.Agents,
-			NoCode: r.PowersKey == "", Logo: r.Logo, Deprecated: p.Deprecated != nil, CreatedAt: r.CreatedAt.UTC(), Downloads: s.popularity[p.ID],
-		})
 	}
 	return page, nil
 }
 
 func (c *Catalog) newSearch(ctx context.Context, caller *auth.Caller, query wire.SearchQuery) (s *search, err error) {
-	s = &search{category: ident.Slug(query.Category), agent: ident.Slug(query.Agent), noCode: query.NoCode, order: query.Sort, popularity: *c.tally.popularity.Load()}
-	if s.directory, s.shelves, err = c.scope(ctx, caller, query.Marketplace); err != nil {
+	s = &search{
+		corpus: c.corpus, category: ident.Slug(query.Category), agent: ident.Slug(query.Agent), noCode: query.NoCode, order: query.Sort,
+		popularity: *c.tally.popularity.Load(),
+	}
+	if _, s.shelves, err = c.scope(ctx, caller, query.Marketplace); err != nil {
 		return nil, err
 	}
 	if s.kind, err = parseKind(query.Kind); err != nil {
@@ -81,17 +67,45 @@ func (c *Catalog) newSearch(ctx context.Context, caller *auth.Caller, query wire
 		}
 		s.versions = &versions
 	}
-	if s.corpus, err = c.corpus(ctx, s.directory); err != nil {
-		return nil, err
-	}
-	s.open = make([]bool, len(s.directory.all))
-	rest := s.shelves // in the directory's order too
-	for i, shelf := range s.directory.all {
-		if len(rest) > 0 && rest[0] == shelf {
-			s.open[i], s.size, rest = true, s.size+s.sizes[i], rest[1:]
+	return s, c.makeAllSearchable(ctx, s.shelves)
+}
+
+// look holds the corpus still until done is called. Nothing may wait for the database meanwhile.
+func (s *search) look() (done func()) {
+	s.mu.RLock()
+	s.open, s.size = make([]bool, len(s.sections)), 0
+	for _, shelf := range s.shelves {
+		if section := shelf.section; section.number != noSection {
+			s.open[section.number], s.size = true, s.size+len(section.docs)
 		}
 	}
-	return s, nil
+	return s.mu.RUnlock
+}
+
+func (s *search) run(query wire.SearchQuery, terms []term) *wire.SearchPage {
+	defer s.look()()
+	sheet := s.takeSheet()
+	defer s.sheets.Put(sheet)
+	if text := strings.TrimSpace(query.Words); text != "" {
+		s.score(sheet, text, terms)
+	} else {
+		s.everything(sheet)
+	}
+	ranks, facets := s.filter(sheet.matches)
+	page := &wire.SearchPage{Total: len(ranks), Facets: facets}
+	from := min(query.Offset, page.Total)
+	ranks = window(ranks, from, min(from+query.Limit, page.Total))
+	page.Results = make([]wire.SearchResult, len(ranks))
+	for i, rank := range ranks {
+		n := s.byName[rank.low()]
+		p := s.records[n]
+		r := s.releaseOf(p)
+		page.Results[i] = wire.SearchResult{
+			Marketplace: s.sections[s.docs[n].section].name, Name: p.Name, Version: r.Version, Listing: p.Listing, Kinds: r.Kinds, Agents: r.Agents,
+			NoCode: r.PowersKey == "", Logo: r.Logo, Deprecated: p.Deprecated != nil, CreatedAt: r.CreatedAt.UTC(), Downloads: s.popularity[p.ID],
+		}
+	}
+	return page
 }
 
 // parseKind also takes the plurals and the card's own field names.
@@ -103,38 +117,30 @@ func parseKind(written string) (string, error) {
 	return kind, nil
 }
 
-// inScope leaves hits, which may be shared, as they are.
-func (s *search) inScope(hits []hit) []hit {
-	if s.size == len(s.docs) {
-		return hits
-	}
-	return slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return !s.open[s.docs[h.doc()].shelf] })
-}
-
 // releaseOf returns the release that stands for a plugin in this search, or nil.
-func (s *search) releaseOf(p *plugin) *store.Release {
+func (s *search) releaseOf(p *record) *store.Release {
 	if s.versions == nil {
 		return p.latest
 	}
 	return p.best(*s.versions)
 }
 
-// filter ranks and counts the docs that pass every filter.
-func (s *search) filter(matches iter.Seq2[int32, float32]) ([]uint64, wire.Facets) {
+// filter counts the matches that pass every filter, and turns them, in place, into ranks.
+func (s *search) filter(matches []pair) ([]pair, wire.Facets) {
 	category, knownCategory := s.categories.numbers[s.category]
 	wanted := traits{kinds: s.kinds.bit(s.kind), agents: s.agents.bit(s.agent)}
-	categories, shelves := make([]int, len(s.categories.names)), make([]int, len(s.open))
+	categories, sections := make([]int, len(s.categories.names)), make([]int, len(s.sections))
 	var kinds, agents [32]int
-	var ranked []uint64
 	var noCode int
-	for i, score := range matches {
-		doc := &s.docs[i]
-		if !s.open[doc.shelf] || s.category != "" && (!knownCategory || doc.category != category) {
+	ranks := matches[:0]
+	for _, match := range matches {
+		doc := &s.docs[match.low()]
+		if s.category != "" && (!knownCategory || doc.category != category) {
 			continue
 		}
 		has := doc.traits
 		if s.versions != nil {
-			r := s.releaseOf(doc.plugin)
+			r := s.releaseOf(s.records[match.low()])
 			if r == nil {
 				continue
 			}
@@ -143,36 +149,38 @@ func (s *search) filter(matches iter.Seq2[int32, float32]) ([]uint64, wire.Facet
 		if s.kind != "" && has.kinds&wanted.kinds == 0 || s.agent != "" && has.agents&wanted.agents == 0 || s.noCode && !has.noCode {
 			continue
 		}
-		ranked = append(ranked, rank(i, s.merit(doc, score)))
+		ranks = append(ranks, pairOf(^s.merit(match), doc.position))
 		if has.noCode {
 			noCode++
 		}
 		categories[doc.category]++
-		shelves[doc.shelf]++
+		sections[doc.section]++
 		countBits(&kinds, has.kinds)
 		countBits(&agents, has.agents)
 	}
-	names := make([]string, len(shelves))
-	for i, shelf := range s.directory.all {
-		names[i] = shelf.Name
+	names := make([]string, len(sections))
+	for i, count := range sections {
+		if count > 0 {
+			names[i] = s.sections[i].name
+		}
 	}
-	return ranked, wire.Facets{
-		Categories: facet(s.categories.names, categories), Marketplaces: facet(names, shelves),
+	return ranks, wire.Facets{
+		Categories: facet(s.categories.names, categories), Marketplaces: facet(names, sections),
 		Kinds: facet(s.kinds.names, kinds[:]), Agents: facet(s.agents.names, agents[:]), NoCode: noCode,
 	}
 }
 
 // merit is what the results are sorted by, highest first. Among equals the name decides.
-func (s *search) merit(doc *doc, relevance float32) uint32 {
+func (s *search) merit(match pair) uint32 {
 	switch s.order {
 	case wire.ByName:
 		return 0
 	case wire.ByNewest:
-		return uint32(s.releaseOf(doc.plugin).CreatedAt.Unix())
+		return uint32(s.releaseOf(s.records[match.low()]).CreatedAt.Unix())
 	case wire.ByDownloads:
-		return uint32(min(s.popularity[doc.plugin.ID], math.MaxUint32))
+		return uint32(min(s.popularity[s.records[match.low()].ID], math.MaxUint32))
 	}
-	return math.Float32bits(relevance) // which is never negative, and so sorts as its bits do
+	return match.high()
 }
 
 func countBits(counts *[32]int, set uint32) {

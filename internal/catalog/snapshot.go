@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"orrery.internal/orrery/internal/ident"
@@ -15,55 +16,102 @@ import (
 // snapshot is a marketplace's plugins and releases at one moment. It never changes.
 type snapshot struct {
 	store.Header
-	// listed is sorted by name; byName also has the plugins that left.
-	listed  []*plugin
-	byName  map[string]*plugin
-	index   lazy[Index]
-	waiting []waiting
+	mark store.Mark
+	// all and listed are sorted by name. all and byName also have the plugins that left.
+	all, listed []*record
+	byName      map[string]*plugin
+	index       *lazy[Index]
+	waiting     []waiting
 	// revoked has, by fingerprint, the revocations that are in force, and reinstated the last word on the others.
 	revoked, reinstated map[string]*store.Revocation
 }
 
+// plugin is a record in one snapshot.
 type plugin struct {
+	*record
+	in *snapshot
+}
+
+// record is a plugin with its releases. Snapshots share it until the plugin changes.
+type record struct {
 	*store.Plugin
-	in   *snapshot
-	slug string
+	key, slug string
 	// latest is nil if no release is live.
 	latest *store.Release
 	// releases has the latest first, then those that the branch has held, then those from tags.
 	releases []*store.Release
-	// released says that readers have been told of some release.
-	released bool
+	// released says that readers have been told of some release, and waits that some release is in the review queue.
+	released, waits bool
 
 	parse      sync.Once
 	candidates []version.Candidate
 }
 
+// contents reads only what has changed since the marketplace's last snapshot.
 func (c *Catalog) contents(ctx context.Context, s *shelf) (*snapshot, error) {
 	return s.contents.get(func() (*snapshot, error) {
-		contents, err := c.store.Contents(ctx, s.ID)
-		if err != nil {
-			return nil, err
-		}
-		return newSnapshot(contents), nil
+		return s.last.getIf(func(last *snapshot) bool { return last.Marketplace == s.Marketplace }, func() (*snapshot, error) {
+			ctx, cancel := forEveryone(ctx)
+			defer cancel()
+			last := cmp.Or(s.last.value.Load(), &snapshot{})
+			contents, err := c.store.Contents(ctx, s.ID, last.mark)
+			if err != nil {
+				return nil, err
+			}
+			c.work.snapshots.Add(1)
+			c.work.plugins.Add(int64(len(contents.Plugins)))
+			return last.with(contents), nil
+		})
 	})
 }
 
-func newSnapshot(contents *store.Contents) *snapshot {
-	s := &snapshot{Header: contents.Header, byName: make(map[string]*plugin, len(contents.Plugins))}
-	byID := make(map[int64]*plugin, len(contents.Plugins))
-	for i := range contents.Plugins {
-		p := &plugin{Plugin: &contents.Plugins[i], in: s, slug: ident.Slug(contents.Plugins[i].Name)}
-		if s.byName[ident.Key(p.Name)], byID[p.ID] = p, p; p.Listed {
-			s.listed = append(s.listed, p)
+func (s *snapshot) with(contents *store.Contents) *snapshot {
+	next := &snapshot{Header: contents.Header, mark: contents.Mark, all: recordsOf(contents), index: &lazy[Index]{}}
+	if !contents.Whole {
+		next.all = overlay(s.all, next.all, func(a, b *record) int { return strings.Compare(a.key, b.key) })
+		if next.Revision == s.Revision && next.Purges == s.Purges {
+			next.index = s.index
 		}
 	}
-	for i := range contents.Releases {
-		r := &contents.Releases[i]
-		p := byID[r.PluginID]
-		if p.released = p.released || !r.Unreleased(); r.Waits() {
-			s.waiting = append(s.waiting, waiting{r, p})
+	plugins := make([]plugin, len(next.all))
+	next.byName, next.listed = make(map[string]*plugin, len(plugins)), make([]*record, 0, len(plugins))
+	for i, p := range next.all {
+		plugins[i] = plugin{p, next}
+		if next.byName[p.key] = &plugins[i]; p.Listed {
+			next.listed = append(next.listed, p)
 		}
+		for j := 0; p.waits && j < len(p.releases); j++ {
+			if r := p.releases[j]; r.Waits() {
+				next.waiting = append(next.waiting, waiting{r, &plugins[i]})
+			}
+		}
+	}
+	next.addRevocations(contents.Revocations)
+	return next
+}
+
+// overlay merges two sorted lists into a new one, comparing only for the items of top. Those replace their equals.
+func overlay[T any](base, top []T, compare func(a, b T) int) []T {
+	merged := make([]T, 0, len(base)+len(top))
+	for _, item := range top {
+		at, found := slices.BinarySearchFunc(base, item, compare)
+		if merged = append(append(merged, base[:at]...), item); found {
+			at++
+		}
+		base = base[at:]
+	}
+	return append(merged, base...)
+}
+
+func recordsOf(contents *store.Contents) []*record {
+	records, byID := make([]*record, len(contents.Plugins)), make(map[int64]*record, len(contents.Plugins))
+	for i, p := range contents.Plugins {
+		records[i] = &record{Plugin: p, key: ident.Key(p.Name), slug: ident.Slug(p.Name)}
+		byID[p.ID] = records[i]
+	}
+	for _, r := range contents.Releases {
+		p := byID[r.PluginID]
+		p.released, p.waits = p.released || !r.Unreleased(), p.waits || r.Waits()
 		if r.ID == p.LatestID {
 			// Until the return to an earlier release is approved, this one is what every view gives.
 			p.latest, r.Retreated = r, false
@@ -71,7 +119,7 @@ func newSnapshot(contents *store.Contents) *snapshot {
 			p.releases = append(p.releases, r)
 		}
 	}
-	for _, p := range byID {
+	for _, p := range records {
 		slices.SortFunc(p.releases, func(a, b *store.Release) int {
 			return cmp.Or(cmp.Compare(b.BranchSince, a.BranchSince), cmp.Compare(b.ID, a.ID))
 		})
@@ -79,8 +127,7 @@ func newSnapshot(contents *store.Contents) *snapshot {
 			p.releases = slices.Insert(p.releases, 0, p.latest)
 		}
 	}
-	s.addRevocations(contents.Revocations)
-	return s
+	return records
 }
 
 // addRevocations takes them oldest first.
@@ -97,7 +144,7 @@ func (s *snapshot) addRevocations(revocations []store.Revocation) {
 }
 
 // best returns the release that a range chooses, or nil.
-func (p *plugin) best(within version.Range) *store.Release {
+func (p *record) best(within version.Range) *store.Release {
 	p.parse.Do(func() {
 		for _, r := range p.releases {
 			p.candidates = append(p.candidates, version.Candidate{Version: version.Parse(r.Version), ExactOnly: r.Retreated || r.State != wire.StateLive})

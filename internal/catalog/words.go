@@ -2,12 +2,12 @@ package catalog
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"orrery.internal/orrery/internal/ident"
-	"orrery.internal/orrery/internal/store"
 )
 
 const (
@@ -38,66 +38,93 @@ func queryWords(query string) []string {
 	return telling[:min(len(telling), maxQueryWords)]
 }
 
-// wordHits are one query word's hits in the marketplaces being searched.
-type wordHits struct {
-	hits []hit
-	// guessed marks the hits of other words, which the one typed may be a slip for.
+// term is what is looked for in place of one word of a query.
+type term struct {
+	// stems find their words in any inflection, and prefix, if set, the words that start with it.
+	stems  []string
+	prefix string
+	// guessed marks other words, which the one typed may be a slip for.
 	guessed bool
 }
 
-// findWords looks only at what the caller can see, so neither a correction nor a rank tells of anything hidden.
-func (c *Catalog) findWords(ctx context.Context, s *search, words []string) ([]wordHits, error) {
-	terms := make([]store.Term, len(words))
-	for i, word := range words {
-		terms[i] = store.Term{Word: word, OrPrefix: utf8.RuneCountInString(word) >= minPrefix}
+// forms yields the words that answer to a term, each with what it counts for.
+func (s *search) forms(t term) iter.Seq2[*word, weights] {
+	return func(yield func(*word, weights) bool) {
+		for _, stem := range t.stems {
+			for _, w := range s.vocabulary.byStem[stem] {
+				if !yield(w, wholeWeights) {
+					return
+				}
+			}
+		}
+		if t.prefix == "" {
+			return
+		}
+		for _, w := range s.vocabulary.startingWith(t.prefix) {
+			if !slices.Contains(t.stems, w.stem) && !yield(w, prefixWeights) {
+				return
+			}
+		}
 	}
-	all, err := c.hitsOf(ctx, s.corpus, terms)
+}
+
+func (s *search) finds(t term) bool {
+	defer s.look()()
+	for w := range s.forms(t) {
+		if slices.ContainsFunc(w.hits, func(h hit) bool { return s.open[s.docs[h.doc()].section] }) {
+			return true
+		}
+	}
+	return false
+}
+
+// termsOf looks only at what the caller can see, so neither a correction nor a rank tells of anything hidden.
+func (c *Catalog) termsOf(ctx context.Context, s *search, query string) ([]term, error) {
+	words := queryWords(query)
+	stems, err := c.stemsOf(ctx, words)
 	if err != nil {
 		return nil, err
 	}
-	found := make([]wordHits, len(words))
-	for i, hits := range all {
-		if found[i].hits = s.inScope(hits); len(found[i].hits) > 0 {
-			continue
+	terms := make([]term, len(words))
+	for i, typed := range words {
+		if terms[i].stems = stems[i : i+1]; utf8.RuneCountInString(typed) >= minPrefix {
+			terms[i].prefix = typed
 		}
-		guesses, err := c.guesses(ctx, s, terms[i])
-		if err != nil {
-			return nil, err
+		if !s.finds(terms[i]) {
+			if terms[i], err = c.guess(ctx, s, typed); err != nil {
+				return nil, err
+			}
 		}
-		ofGuesses, err := c.hitsOf(ctx, s.corpus, guesses)
-		if err != nil {
-			return nil, err
-		}
-		found[i] = wordHits{bestPerDoc(s.inScope(slices.Concat(ofGuesses...))), true}
 	}
-	return found, nil
+	return terms, nil
 }
 
-// guesses are what to look for when a term finds nothing: the nearest words, within one slip, or two in a long word.
-func (c *Catalog) guesses(ctx context.Context, s *search, term store.Term) ([]store.Term, error) {
-	typed := []rune(term.Word)
-	if !term.OrPrefix {
-		return []store.Term{{Word: term.Word, OrPrefix: true}}, nil
-	}
+// guess is what to look for when a word finds nothing: the nearest words, within one slip, or two in a long word.
+func (c *Catalog) guess(ctx context.Context, s *search, written string) (term, error) {
+	typed := []rune(written)
 	if len(typed) < minCorrectable {
-		return nil, nil
+		return term{prefix: written, guessed: true}, nil
 	}
-	similar, err := c.store.SimilarWords(ctx, term.Word, idsOf(s.shelves))
+	similar, err := c.store.SimilarWords(ctx, written, idsOf(s.shelves))
+	if err != nil {
+		return term{}, err
+	}
 	allowed := 1
 	if len(typed) >= 8 {
 		allowed = 2
 	}
-	var nearest []store.Term
+	var nearest []string
 	for _, word := range similar {
 		slips := editDistance(typed, []rune(word))
 		if slips < allowed {
 			allowed, nearest = slips, nil
 		}
 		if slips == allowed && len(nearest) < maxCorrections {
-			nearest = append(nearest, store.Term{Word: word})
+			nearest = append(nearest, word)
 		}
 	}
-	return nearest, err
+	stems, err := c.stemsOf(ctx, nearest)
+	return term{stems: stems, guessed: true}, err
 }
 
 // editDistance counts insertions, deletions, replacements and swaps of neighbours.

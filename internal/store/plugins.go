@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,13 +39,27 @@ func (p *Plugin) values() []any {
 	return []any{p.ID, p.Name, p.Present, p.Listed, p.LatestID, p.HeadID, p.Listing, p.InputKey, orEmpty(p.Notes), p.WordsKey, p.Deprecated, p.DueAt}
 }
 
-// Contents is a whole marketplace at one moment.
+// Contents is a marketplace at one moment.
 type Contents struct {
 	Header
-	// Plugins are sorted by name, and Releases come oldest first.
-	Plugins     []Plugin
-	Releases    []Release
+	Mark Mark
+	// Whole says that Plugins are all that there are. Otherwise they include all that have changed.
+	Whole bool
+	// Plugins are sorted by name.
+	Plugins     []*Plugin
+	Releases    []*Release
 	Revocations []Revocation
+}
+
+// Mark is how far a marketplace has been read. The zero Mark is before everything.
+type Mark struct {
+	read                  bool
+	generation, nameFloor int64
+}
+
+// follows is false across a restore, which takes back changes without a trace in the rows. It moves the name floor.
+func (m Mark) follows(earlier Mark) bool {
+	return earlier.read && m.generation >= earlier.generation && m.nameFloor == earlier.nameFloor
 }
 
 // Header is a marketplace without its plugins.
@@ -56,22 +71,45 @@ type Header struct {
 
 const selectHeader = `SELECT ` + marketplaceColumns + `, m.about, m.policy FROM marketplaces m WHERE id = $1`
 
-// Contents reads a marketplace.
-func (s *Store) Contents(ctx context.Context, marketplaceID int64) (*Contents, error) {
+// Until it has been analysed, a table that has just been filled tempts the planner to read all of it.
+const preferIndexes = `SELECT set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+
+// Contents reads the plugins of a marketplace that have changed since a mark, each with all its releases.
+func (s *Store) Contents(ctx context.Context, marketplaceID int64, since Mark) (*Contents, error) {
 	var contents Contents
 	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		header, err := one[Header](ctx, tx, "such marketplace any more", selectHeader, marketplaceID)
+		header, err := one[struct {
+			Header
+			NameFloor int64
+		}](ctx, tx, "such marketplace any more", `
+			SELECT `+marketplaceColumns+`, m.about, m.policy, coalesce((SELECT name_floor FROM registry), 0) FROM marketplaces m WHERE id = $1`, marketplaceID)
 		if err != nil {
 			return err
 		}
-		contents.Header = *header
+		contents.Header, contents.Mark = header.Header, Mark{true, header.Generation, header.NameFloor}
+		if contents.Whole = !contents.Mark.follows(since); contents.Whole {
+			since.generation = math.MinInt64
+		}
+		const changed = `WHERE p.marketplace_id = $1 AND p.changed >= $2 `
 		batch := &pgx.Batch{}
-		queueAll(batch, &contents.Plugins, selectPlugins+`WHERE marketplace_id = $1 ORDER BY lower(name) COLLATE "C"`, marketplaceID)
-		queueAll(batch, &contents.Releases, `SELECT `+releaseColumns+fromReleases+`WHERE p.marketplace_id = $1 ORDER BY r.id`, marketplaceID)
+		batch.Queue(preferIndexes)
+		queueEach(batch, &contents.Plugins, selectPlugins+changed+`ORDER BY lower(name) COLLATE "C"`, marketplaceID, since.generation)
+		// OFFSET 0 has the releases found plugin by plugin, however many plugins the planner expects.
+		queueEach(batch, &contents.Releases, `
+			SELECT r.* FROM plugins p, LATERAL (SELECT `+releaseColumns+` FROM releases r WHERE r.plugin_id = p.id OFFSET 0) r `+changed,
+			marketplaceID, since.generation)
 		queueAll(batch, &contents.Revocations, selectRevocations, ident.Key(header.Name))
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return &contents, err
+}
+
+// queueEach is queueAll for rows that are kept apart, so that one does not hold the others in memory.
+func queueEach[Row any](batch *pgx.Batch, into *[]*Row, sql string, args ...any) {
+	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+		*into, err = pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Row])
+		return err
+	})
 }
 
 // PluginNamed finds a plugin.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"unicode"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -22,115 +22,74 @@ type Document struct {
 	Words    Words
 }
 
-// Place is where a word stands in a plugin, from the least telling.
-type Place uint8
-
-// The places. Only the In… ones are stored.
-const (
-	InComponents Place = iota
-	StartsListingWord
-	InListing
-	StartsNameWord
-	InName
-)
-
-// Match is a plugin and the Place of a word in it, as one number.
-type Match int64
-
-// PluginID is the plugin's.
-func (m Match) PluginID() int64 { return int64(m >> 3) }
-
-// Place is the word's.
-func (m Match) Place() Place { return Place(m & 7) }
-
-// stemOf is Postgres's English stemmer, which gives nothing for a stop word.
-func stemOf(word string) string {
-	return `coalesce((ts_lexize('english_stem', ` + word + `))[1], ` + word + `)`
-}
-
+// queueWords replaces plugins' words, and keeps count in the marketplace's vocabulary. It adds before it takes
+// away, so that a word which stays is not moved in the trigram index.
 func queueWords(batch *pgx.Batch, marketplaceID int64, unindexed []int64, documents []Document) {
-	if len(unindexed) > 0 {
-		const gone = `m >> 3 IN (SELECT unnest($2::bigint[]))`
-		batch.Queue(`
-			UPDATE words SET matches = ARRAY(SELECT m FROM (SELECT unnest(matches)) AS one (m) WHERE NOT `+gone+`)
-			WHERE marketplace_id = $1 AND (SELECT bool_or(`+gone+`) FROM (SELECT unnest(matches)) AS one (m))`, marketplaceID, unindexed)
+	counts := map[string]int32{}
+	var ids []int64
+	var keys, names, listings, components []string
+	for _, d := range documents {
+		for _, word := range slices.Concat(d.Words.Name, d.Words.Listing, d.Words.Components) {
+			counts[word]++
+		}
+		ids, keys, names = append(ids, d.PluginID), append(keys, d.Words.Key), append(names, strings.Join(d.Words.Name, " "))
+		listings, components = append(listings, strings.Join(d.Words.Listing, " ")), append(components, strings.Join(d.Words.Components, " "))
 	}
 	if len(documents) > 0 {
-		words, ends, matches := invert(documents)
+		words := slices.Sorted(maps.Keys(counts))
+		plugins := make([]int32, len(words))
+		for i, word := range words {
+			plugins[i] = counts[word]
+		}
 		batch.Queue(`
-			INSERT INTO words SELECT word, $1, `+stemOf("word")+`, ($5::bigint[])[first + 1 : last]
-			FROM unnest($2::text[], $3::int[], $4::int[]) AS given (word, first, last)
-			ON CONFLICT (word, marketplace_id) DO UPDATE SET matches = words.matches || excluded.matches`,
-			marketplaceID, words, ends[:len(words)], ends[1:], matches)
+			INSERT INTO words SELECT word, $1, plugins FROM unnest($2::text[], $3::int[]) AS given (word, plugins)
+			ON CONFLICT (marketplace_id, word) DO UPDATE SET plugins = words.plugins + excluded.plugins`, marketplaceID, words, plugins)
 	}
 	if len(unindexed) > 0 {
-		batch.Queue(`DELETE FROM words WHERE marketplace_id = $1 AND matches = '{}'`, marketplaceID)
+		// Each word's row is looked up alone and then named by its place, so that no plan reads the whole vocabulary.
+		batch.Queue(`
+			WITH gone AS (DELETE FROM plugin_words WHERE plugin_id = ANY($2) RETURNING concat_ws(' ', name, listing, components) AS all_words),
+			lost AS (SELECT word, count(*) AS plugins FROM gone, unnest(string_to_array(all_words, ' ')) word GROUP BY word),
+			remaining AS MATERIALIZED (
+				SELECT w.ctid AS place, w.word, w.plugins - lost.plugins AS plugins
+				FROM lost, LATERAL (SELECT ctid, word, plugins FROM words WHERE marketplace_id = $1 AND word = lost.word OFFSET 0) w),
+			unused AS (DELETE FROM words WHERE ctid = ANY(ARRAY(SELECT place FROM remaining WHERE plugins = 0)))
+			INSERT INTO words SELECT word, $1, plugins FROM remaining WHERE plugins > 0
+			ON CONFLICT (marketplace_id, word) DO UPDATE SET plugins = excluded.plugins`, marketplaceID, unindexed)
+	}
+	if len(documents) > 0 {
+		batch.Queue(`INSERT INTO plugin_words SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[])`,
+			ids, keys, names, listings, components)
 	}
 }
 
-// invert lays each word's matches end to end; those of words[i] are matches[ends[i]:ends[i+1]].
-func invert(documents []Document) (words []string, ends []int32, matches []int64) {
-	byWord := map[string][]int64{}
-	for _, d := range documents {
-		for place, words := range [...][]string{InName: d.Words.Name, InListing: d.Words.Listing, InComponents: d.Words.Components} {
-			for _, word := range words {
-				byWord[word] = append(byWord[word], d.PluginID<<3|int64(place))
-			}
-		}
-	}
-	words, ends = slices.Sorted(maps.Keys(byWord)), []int32{0}
-	for _, word := range words {
-		matches = append(matches, byWord[word]...)
-		ends = append(ends, int32(len(matches)))
-	}
-	return words, ends, matches
+// StoredWords are a plugin's Words, with spaces between.
+type StoredWords struct {
+	PluginID                       int64
+	Key, Name, Listing, Components string
+}
+
+// WordsOf reads the words of those of these plugins that are listed.
+func (s *Store) WordsOf(ctx context.Context, pluginIDs []int64) (words []StoredWords, err error) {
+	batch := &pgx.Batch{}
+	batch.Queue(preferIndexes)
+	queueAll(batch, &words, `SELECT plugin_id, key, name, listing, components FROM plugin_words WHERE plugin_id = ANY($1)`, pluginIDs)
+	err = s.pool.SendBatch(ctx, batch).Close()
+	return words, err
+}
+
+// Stems gives each word's stem by Postgres's English stemmer. A stop word is its own.
+func (s *Store) Stems(ctx context.Context, words []string) (stems []string, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT ARRAY(SELECT coalesce((ts_lexize('english_stem', word))[1], word) FROM unnest($1::text[]) WITH ORDINALITY AS given (word, n) ORDER BY n)`,
+		words).Scan(&stems)
+	return stems, err
 }
 
 // TidySearch moves new words from the trigram index's pending list, which each use reads whole, to their places.
 func (s *Store) TidySearch(ctx context.Context) error {
 	_, err := s.pool.Exec(ctx, `SELECT gin_clean_pending_list('words_trigrams')`)
 	return err
-}
-
-// Term is a word from ident.Words to look for, in any inflection.
-type Term struct {
-	Word string
-	// OrPrefix also finds the words that start with it.
-	OrPrefix bool
-}
-
-// Until it has been analysed, a table that has just been filled tempts the planner to read all of it.
-const preferIndexes = `SELECT set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
-
-// Matches returns each term's matches among all listed plugins, a plugin perhaps more than once.
-// Ranking, facets and access are the caller's.
-func (s *Store) Matches(ctx context.Context, terms []Term) ([][]Match, error) {
-	matches, batch := make([][]Match, len(terms)), &pgx.Batch{}
-	batch.Queue(preferIndexes)
-	for i, term := range terms {
-		last := term.Word
-		if term.OrPrefix {
-			last += string(unicode.MaxRune)
-		}
-		stem := `(SELECT ` + stemOf("$1") + `)`
-		batch.Queue(`SELECT stem = `+stem+`, matches FROM words WHERE stem = `+stem+` OR word BETWEEN $1 AND $2`, term.Word, last).
-			Query(func(rows pgx.Rows) error {
-				var whole bool
-				var ofWord []int64
-				_, err := pgx.ForEachRow(rows, []any{&whole, &ofWord}, func() error {
-					matches[i] = slices.Grow(matches[i], len(ofWord))
-					for _, match := range ofWord {
-						if !whole && Match(match).Place() != InComponents {
-							match-- // from In… to Starts…
-						}
-						matches[i] = append(matches[i], Match(match))
-					}
-					return nil
-				})
-				return err
-			})
-	}
-	return matches, s.pool.SendBatch(ctx, batch).Close()
 }
 
 // SimilarWords returns the words in these marketplaces that look most like word.
