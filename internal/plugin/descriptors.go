@@ -17,6 +17,9 @@ import (
 var (
 	// displayKeys say how a plugin is shown, and nothing of what it does.
 	displayKeys = strings.Fields(`$schema name version displayName description author owner homepage repository license keywords category tags logo icon`)
+	// interfaceKeys are the same within Codex's "interface".
+	interfaceKeys = strings.Fields(`displayName shortDescription longDescription developerName category capabilities defaultPrompt
+		websiteURL privacyPolicyURL termsOfServiceURL brandColor composerIcon logo screenshots`)
 	// promptKeys name files of prose. What can run in those is on the card.
 	promptKeys = []string{"skills", "commands", "agents"}
 	// alongside are raised to each new version with the manifests.
@@ -64,11 +67,14 @@ func without(doc jsondoc.Value, keys ...string) string {
 	return rest.String()
 }
 
-func undisplayed(doc jsondoc.Value) string {
+func undisplayed(doc jsondoc.Value, inert ...string) string {
 	if !doc.IsObject() {
 		return string(doc.JSON())
 	}
-	inert := slices.Clone(displayKeys)
+	inert = slices.Concat(inert, displayKeys)
+	if look := doc.Get("interface"); look.IsObject() && without(look, interfaceKeys...) == "" {
+		inert = append(inert, "interface")
+	}
 	for _, key := range promptKeys {
 		if !slices.ContainsFunc(slices.Collect(doc.Get(key).Items()), func(item jsondoc.Value) bool { return !item.IsString() }) {
 			inert = append(inert, key)
@@ -85,7 +91,7 @@ func undisplayedCatalog(doc jsondoc.Value) string {
 		}
 		for item := range value.Items() {
 			// Being listed as itself is no power of a plugin.
-			if said := undisplayed(item); said != `"source":"./",` && said != `"source":".",` && said != "" {
+			if said := undisplayed(item, "strict"); said != `"source":"./",` && said != `"source":".",` && said != "" {
 				fmt.Fprintf(&rest, "%s{%s}", key, said)
 			}
 		}
