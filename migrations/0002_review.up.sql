@@ -26,6 +26,10 @@ ALTER TABLE releases
     ADD prior_state text NOT NULL DEFAULT '',
     ADD hold        json,
     ADD decision    json,
+    -- For a picked one: the yank that is in force in its source.
+    ADD source_yank json,
+    -- The revision at which it was let through.
+    ADD live_since  bigint NOT NULL DEFAULT 0,
     ADD purged      boolean NOT NULL DEFAULT false,
     -- The revision at which the branch last came to it.
     ADD branch_last bigint NOT NULL DEFAULT 0,

@@ -17,8 +17,11 @@ const (
 // AllKinds lists every Kind, in the card's order.
 var AllKinds = []Kind{KindHook, KindMCP, KindSkill, KindCommand, KindAgent, KindChannel, KindLSP}
 
-// RunnerLSP is the Runner.Kind of a language server.
-const RunnerLSP = "LSP server"
+// The Runner.Kinds of a language server, and of an MCP server that a skill or an agent declares.
+const (
+	RunnerLSP = "LSP server"
+	RunnerMCP = "front-matter MCP server"
+)
 
 // Count says how many components of a kind the plugin has.
 func (c *Card) Count(kind Kind) int {

@@ -13,7 +13,7 @@ import (
 func (c *Card) PowersKey(files []File) string {
 	var lines []string
 	for _, p := range c.powers() {
-		lines = append(lines, fmt.Sprintf("%q %q %q", p.kind, p.name, p.detail))
+		lines = append(lines, fmt.Sprintf("%q %q %q %q", p.kind, p.name, p.detail, p.file))
 	}
 	for name, content := range c.code(files) {
 		lines = append(lines, fmt.Sprintf("%q %q", name, content))

@@ -75,11 +75,11 @@ func (v view) scanField(at place, owner string, field frontmatter.Field) {
 	case "mcpservers", "mcp-servers":
 		for item := range field.Value.Items() {
 			if item.IsString() {
-				v.addGrant("front-matter MCP server", at.file, owner, item)
+				v.addGrant(card.RunnerMCP, at.file, owner, item)
 				continue
 			}
 			v.eachNamed(at.file, item, "MCP server", nil, func(name string, object jsondoc.Value) {
-				v.addRunner(at, runnerOf("front-matter MCP server", owner+": "+name, object))
+				v.addRunner(at, runnerOf(card.RunnerMCP, owner+": "+name, object))
 			})
 		}
 	}

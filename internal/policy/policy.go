@@ -59,6 +59,8 @@ type Facts struct {
 	LikeRevoked, LikeRejected bool
 	// Quarantined says that its plugin had a revocation, after which nothing had been approved.
 	Quarantined bool
+	// Reopened says that it was rejected before.
+	Reopened bool
 	// Unwanted says that its source no longer offers it.
 	Unwanted, Approved bool
 	// Warnings and Servers are from its powers.Summary.
@@ -78,6 +80,7 @@ func (r *Rules) Judge(f Facts, now time.Time) (hold wire.Hold) {
 		because(f.Quarantined, wire.CauseRevoked, "a release of this plugin was revoked, so the next must be approved")
 		because(f.Changed && f.LikeRevoked, wire.CauseRevoked, "it has the same powers as a revoked release")
 		because(f.Changed && f.LikeRejected, wire.CauseRejected, "it has the same powers as a rejected release")
+		because(f.Reopened, wire.CauseRejected, "it was rejected before")
 		because(r.Review == wire.ReviewAll, wire.CausePolicy, "every release is reviewed")
 		because(r.Review == wire.ReviewPowers && f.Changed && f.First, wire.CausePowers, "it has powers, and no live release to compare them with")
 		because(r.Review == wire.ReviewPowers && f.Changed && !f.First, wire.CausePowers, "its powers differ from those of the latest release")

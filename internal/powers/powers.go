@@ -41,14 +41,13 @@ func Of(c *card.Card) Summary {
 		if server.URL != "" {
 			s.Servers = append(s.Servers, hostOf(server.URL))
 		}
-		for _, option := range server.Options { // another spelling of the key may be the one that an agent takes
-			if strings.HasSuffix(strings.ToLower(option.Name), "url") {
-				s.Servers = append(s.Servers, hostOf(option.Value))
-			}
-		}
+		s.addServers(server.Options)
 	}
 	for _, runner := range c.Runners {
 		s.add(runner.Command, runner.Args, "", runner.Options)
+		if runner.Kind == card.RunnerMCP {
+			s.addServers(runner.Options)
+		}
 	}
 	for _, script := range c.Scripts {
 		for _, line := range script.Fetches {
@@ -66,6 +65,15 @@ func Of(c *card.Card) Summary {
 		*list = slices.Compact(*list)
 	}
 	return s
+}
+
+// addServers takes any key like "url", since another spelling may be the one that an agent goes by.
+func (s *Summary) addServers(options []card.Pair) {
+	for _, option := range options {
+		if strings.HasSuffix(strings.ToLower(option.Name), "url") && option.Value != "" {
+			s.Servers = append(s.Servers, hostOf(option.Value))
+		}
+	}
 }
 
 func (s *Summary) add(command string, args []string, address string, pairs []card.Pair) {

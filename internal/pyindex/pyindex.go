@@ -38,7 +38,7 @@ type offer struct {
 	order pep440.Version
 }
 
-// offers groups the releases by project, oldest first. A project belongs to the plugin that had it
+// offers groups the releases by project, in the order in which they went live. A project belongs to the plugin that had it
 // first, and a version to the release that had it first, so a file's name never means two contents.
 func offers(view *catalog.View) map[string][]offer {
 	var releases []catalog.Release
@@ -47,7 +47,9 @@ func offers(view *catalog.View) map[string][]offer {
 			releases = append(releases, release)
 		}
 	}
-	slices.SortFunc(releases, func(a, b catalog.Release) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(releases, func(a, b catalog.Release) int {
+		return cmp.Or(cmp.Compare(a.LiveSince, b.LiveSince), cmp.Compare(a.ID, b.ID))
+	})
 	projects := map[string][]offer{}
 	for _, release := range releases {
 		d := sdist.Distribution{Project: sdist.Project(release.Extras.Python.Project), Version: sdist.Version(release.Version)}

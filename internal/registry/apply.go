@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"orrery.internal/orrery/internal/store"
@@ -26,7 +27,8 @@ type Applied struct{ Made, Held int }
 
 // Apply makes a change visible, as far as the marketplace's policy lets it.
 func (r *Registry) Apply(ctx context.Context, lock *store.SyncLock, marketplaceID int64, change Change) (applied Applied, err error) {
-	names := slices.Clone(change.Unlist)
+	// A rename can hold the releases of a plugin that has not changed.
+	names := slices.AppendSeq(slices.Clone(change.Unlist), maps.Values(renamesOf(change.About)))
 	for _, candidate := range slices.Concat(change.Heads, change.Tagged) {
 		names = append(names, candidate.Name)
 	}
@@ -79,13 +81,13 @@ func (v *reviser) moveBranch(h *history, head *record, listing wire.Listing) {
 		if r != head && r.BranchSince != 0 && (later || version.Parse(r.Declared).Compare(now) > 0) {
 			r.Retreated = true
 		}
-		if r.ID == h.HeadID && !r.Unreleased() { // it no longer asks to be the latest
-			r.Hold = nil
+		if r.ID == h.HeadID && r.Hold != nil && !r.Unreleased() {
+			r.Hold = &store.Hold{Dropped: true, Rejected: r.Hold.Rejected}
 		}
 	}
 	h.HeadID, head.BranchSince, head.BranchLast = head.ID, cmp.Or(head.BranchSince, v.before.NextRevision), v.before.NextRevision
 	// Going back to an earlier release moves the latest just as a new one does, so the policy judges it too.
-	if head.ID != h.LatestID && head.Hold == nil {
+	if head.ID != h.LatestID && (head.Hold == nil || head.Hold.Dropped) {
 		head.Hold = &store.Hold{}
 	}
 	head.Retreated = head.Retreated && head.ID != h.LatestID && !head.Unreleased()

@@ -9,12 +9,11 @@ import (
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
-	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/wire"
 )
 
-// actions says who may take each, besides which a plugin's owners may withdraw it, and undo what they did themselves.
+// actions says who may take each, besides which a plugin's owners may withdraw it, and undo their own yank or deprecation.
 var actions = map[wire.Action]struct {
 	right            auth.Right
 	owners, ofPlugin bool
@@ -88,10 +87,9 @@ func (r *Registry) openForDecision(ctx context.Context, tx *store.Tx, marketplac
 		if names, err = tx.Twins(ctx, marketplaceID, names); err != nil {
 			return nil, err
 		}
-		for from, to := range header.About.Renames {
-			if to != nil && slices.ContainsFunc(names, func(name string) bool { return ident.Key(name) == ident.Key(from) }) {
-				names = append(names, *to)
-			}
+		renames := renamesOf(header.About)
+		for _, name := range names {
+			names = append(names, withLaterNames(renames, name)[1:]...)
 		}
 	}
 	return r.read(ctx, tx, header, names, 0)
@@ -183,7 +181,7 @@ func (d *decision) approve() error {
 	if needsReviewer(r.Standing) == "" && !d.early {
 		return d.conflict("needs no more review, and %s; approve it early to let it through now", r.Hold.Reasons[0].Message)
 	}
-	r.Hold, r.Decision = &store.Hold{Approved: true, Early: d.early, Quarantined: r.Hold.Quarantined}, &d.Decision
+	r.Hold, r.Decision = &store.Hold{Approved: true, Early: d.early, After: r.Hold.After, Rejected: r.Hold.Rejected}, &d.Decision
 	d.v.liftQuarantine(d.plugin)
 	return nil
 }
@@ -195,9 +193,9 @@ func (d *decision) reject() error {
 	}
 	r := d.release
 	if r.Decision = &d.Decision; r.State == wire.StateLive {
-		r.Hold = nil
+		r.Hold = &store.Hold{Dropped: true, Rejected: true}
 	} else {
-		r.State, r.Hold = wire.StateRejected, &store.Hold{Quarantined: r.Hold.Quarantined}
+		r.State, r.Hold = wire.StateRejected, &store.Hold{After: r.Hold.After, Rejected: true}
 	}
 	return nil
 }
@@ -206,8 +204,8 @@ func (d *decision) reopen() error {
 	switch r := d.release; {
 	case r.State == wire.StateRejected:
 		r.State = wire.StateHeld
-	case r.State == wire.StateLive && r.Hold == nil && r.ID == d.plugin.HeadID && r.ID != d.plugin.LatestID:
-		r.Hold = &store.Hold{}
+	case r.State == wire.StateLive && r.Hold != nil && r.Hold.Dropped && r.ID == d.plugin.HeadID:
+		r.Hold = &store.Hold{Rejected: true}
 	default:
 		return d.wrongState("rejected")
 	}
@@ -242,7 +240,7 @@ func (d *decision) unyank() error {
 	if d.release.State != wire.StateYanked {
 		return d.wrongState("yanked")
 	}
-	err := d.mayOverrule(d.release.Decision)
+	err := d.mayOverrule(cmp.Or(d.release.SourceYank, d.release.Decision))
 	d.release.State, d.release.Decision, d.release.cleared = wire.StateLive, &d.Decision, true
 	return err
 }
@@ -252,7 +250,21 @@ func (d *decision) revoke() (err error) {
 		err = d.mayOverrule(&last.Decision)
 	}
 	d.v.rule(d.v.before.Name, d.plugin, d.release, d.Decision)
-	return err
+	return cmp.Or(err, d.checkOwnsBytes())
+}
+
+// checkOwnsBytes keeps a publisher from revoking another's plugin by way of a copy of it.
+func (d *decision) checkOwnsBytes() error {
+	m := &d.v.before.Marketplace
+	if d.caller.Can(auth.Review, m) {
+		return nil
+	}
+	for h := range d.v.existing {
+		if h.find(func(r *record) bool { return r.Fingerprint == d.release.Fingerprint }) != nil && !d.caller.Owns(m, h.owners) {
+			return fault.Forbidden.Errorf("someone else's plugin has the same files as %s %s, so only a reviewer can revoke them", d.plugin.Name, d.release.Version)
+		}
+	}
+	return nil
 }
 
 func (d *decision) reinstate() error {

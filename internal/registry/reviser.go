@@ -28,6 +28,8 @@ type reviser struct {
 	plugins []*history
 	// revocations are the marketplace's, by fingerprint.
 	revocations map[string][]*store.Revocation
+	// renames are the marketplace file's, by ident.Key.
+	renames map[string]string
 	// reindexed is set by a change to the index that is not one to its listing.
 	reindexed bool
 }
@@ -73,7 +75,7 @@ func (r *Registry) read(ctx context.Context, tx *store.Tx, header *store.Header,
 		tx: tx, before: before, key: r.secret.SigningKey(), rules: policy.New(before.Policy), now: time.Now().UTC(),
 		byName: map[string]*history{}, revocations: map[string][]*store.Revocation{},
 	}
-	v.About, v.Number = before.About, before.Revision
+	v.About, v.Number, v.renames = before.About, before.Revision, renamesOf(before.About)
 	byID := map[int64]*history{}
 	for i, p := range before.Plugins {
 		h := v.history(p.Name)
@@ -148,6 +150,12 @@ func (r *Registry) commit(ctx context.Context, v *reviser) error {
 
 // conclude works out what there is to store.
 func (v *reviser) conclude(ctx context.Context) error {
+	// All of these come first, since one plugin's revocation can hold another's releases.
+	for h := range v.existing {
+		for _, r := range h.releases {
+			v.applyRevocations(h, r)
+		}
+	}
 	for h := range v.existing {
 		v.settle(h)
 	}

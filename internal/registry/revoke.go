@@ -56,14 +56,9 @@ func (v *reviser) rule(origin string, h *history, r *record, decision wire.Decis
 	}
 	revocation.Active, revocation.Purged = decision.Action != wire.Reinstate, revocation.Purged || decision.Action == wire.Purge
 	revocation.Decision, revocation.Revision, v.reindexed = decision, v.before.NextRevision, true
-	if v.save(revocation); revocation.Active {
-		return
+	if v.save(revocation); !revocation.Active {
+		revocation.Quarantined = nil
 	}
-	// It was a false alarm, so what was held only for it is not any more.
-	for _, name := range revocation.Quarantined {
-		v.editHolds(name, func(hold *store.Hold) { hold.Quarantined = false })
-	}
-	revocation.Quarantined = nil
 }
 
 // applyRevocations makes a release revoked exactly while its bytes are, under whichever name they have come.
@@ -75,11 +70,6 @@ func (v *reviser) applyRevocations(h *history, r *record) {
 	case r.State != wire.StateRevoked:
 		r.State, r.PriorState = wire.StateRevoked, r.State
 		v.quarantine(revocation, h.Name)
-		for from, to := range v.About.Renames {
-			if to != nil && ident.Key(from) == ident.Key(h.Name) {
-				v.quarantine(revocation, *to)
-			}
-		}
 		fallthrough
 	default:
 		if revocation.Purged && !r.Purged {
@@ -91,44 +81,6 @@ func (v *reviser) applyRevocations(h *history, r *record) {
 	}
 }
 
-// quarantine holds a plugin's releases until one is approved. An approval from before does not count.
-func (v *reviser) quarantine(revocation *store.Revocation, plugin string) {
-	if !slices.Contains(revocation.Quarantined, ident.Key(plugin)) {
-		revocation.Quarantined = append(revocation.Quarantined, ident.Key(plugin))
-		v.save(revocation)
-	}
-	v.editHolds(plugin, func(hold *store.Hold) { hold.Approved, hold.Early, hold.Quarantined = false, false, true })
-}
-
-func (v *reviser) editHolds(plugin string, edit func(*store.Hold)) {
-	if h := v.byName[ident.Key(plugin)]; h != nil {
-		for _, r := range h.releases {
-			if r.Waits() {
-				r.Hold = new(*r.Hold)
-				edit(r.Hold)
-			}
-		}
-	}
-}
-
-func (v *reviser) quarantined(h *history) bool {
-	for revocation := range v.inForce {
-		if slices.Contains(revocation.Quarantined, ident.Key(h.Name)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (v *reviser) liftQuarantine(h *history) {
-	for revocation := range v.inForce {
-		if at := slices.Index(revocation.Quarantined, ident.Key(h.Name)); at >= 0 {
-			revocation.Quarantined = slices.Delete(revocation.Quarantined, at, at+1)
-			v.save(revocation)
-		}
-	}
-}
-
 func (v *reviser) revokedWithPowers(key string) bool {
 	for revocation := range v.inForce {
 		if revocation.PowersKey == key {
@@ -136,34 +88,4 @@ func (v *reviser) revokedWithPowers(key string) bool {
 		}
 	}
 	return false
-}
-
-// followRenames extends each quarantine along the renames that the marketplace file has just gained.
-func (v *reviser) followRenames() {
-	for from, to := range v.About.Renames {
-		if known := v.before.About.Renames[from]; to == nil || known != nil && *known == *to {
-			continue
-		}
-		for revocation := range v.inForce {
-			if slices.Contains(revocation.Quarantined, ident.Key(from)) {
-				v.quarantine(revocation, *to)
-			}
-		}
-	}
-}
-
-// followPlace extends a quarantine to a new plugin from the same folder, since a rename need not be declared.
-func (v *reviser) followPlace(h *history, place string) {
-	for revocation := range v.inForce {
-		if place != "" && revocation.Place == place && len(revocation.Quarantined) > 0 {
-			v.quarantine(revocation, h.Name)
-		}
-	}
-}
-
-func placeOf(provenance wire.Provenance) string {
-	if provenance.Source == "" {
-		return ""
-	}
-	return provenance.Source + " " + provenance.Folder
 }

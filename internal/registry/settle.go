@@ -16,7 +16,7 @@ import (
 // settle brings a plugin's releases, its latest and its listing in line with the facts. Doing it twice changes nothing.
 func (v *reviser) settle(h *history) {
 	for _, r := range h.releases {
-		v.applyRevocations(h, r)
+		v.applySourceYank(h, r)
 	}
 	latest := h.latest()
 	if latest == nil || latest.State != wire.StateLive {
@@ -24,6 +24,11 @@ func (v *reviser) settle(h *history) {
 		latest = h.best(nil, func(r *record) bool { return latest != nil || r.Hold == nil })
 	}
 	latest = h.best(latest, func(r *record) bool { return r.cleared && r.Hold == nil })
+	for _, r := range h.releases {
+		if r.cleared && r.Hold != nil && r.Hold.Dropped && h.outranks(r, latest) {
+			r.Hold = &store.Hold{Rejected: r.Hold.Rejected}
+		}
+	}
 	// The others are compared with the latest, so they are judged again whenever it moves.
 	for moved := true; moved; {
 		if h.DueAt, moved = nil, false; latest != nil {
@@ -110,9 +115,9 @@ func (v *reviser) judge(h *history, r, latest *record) (passed bool) {
 	if latest != nil {
 		theirs = latest.PowersKey
 	}
-	hold.Quarantined = hold.Quarantined || v.quarantined(h)
+	hold.After = v.heldAfter(h, hold.After)
 	facts := policy.Facts{
-		Approved: hold.Approved, Quarantined: hold.Quarantined, Warnings: r.Warnings, Servers: r.Servers,
+		Approved: hold.Approved, Quarantined: len(hold.After) > 0, Reopened: hold.Rejected, Warnings: r.Warnings, Servers: r.Servers,
 		First: latest == nil, Changed: r.PowersKey != theirs || r.PowersKey == store.UnknownPowers,
 	}
 	if r.PowersKey != "" && r.PowersKey != store.UnknownPowers {
@@ -125,8 +130,12 @@ func (v *reviser) judge(h *history, r, latest *record) (passed bool) {
 	// Only a reviewer, and no timer or change of policy, releases what is no longer wanted.
 	facts.Unwanted = !r.decided && (!h.Present || !v.rules.Admits(h.Name) || r.Retreated && r.ID != h.HeadID)
 	if hold.Hold = v.rules.Judge(facts, v.now); len(hold.Reasons) == 0 {
+		if r.State == wire.StateHeld {
+			r.LiveSince = v.before.NextRevision
+		}
 		r.State, r.Hold = wire.StateLive, nil
-		return true
+		v.applySourceYank(h, r)
+		return r.State == wire.StateLive
 	}
 	if hold.Until != nil && (h.DueAt == nil || hold.Until.Before(*h.DueAt)) {
 		h.DueAt = hold.Until

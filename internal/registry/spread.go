@@ -113,7 +113,7 @@ func (v *reviser) followPick(ctx context.Context, source *reviser, pick *store.P
 	for _, r := range h.releases {
 		v.inheritRevocation(source, h, r)
 		if twin := theirs.withContent(r.Declared, r.Fingerprint); twin != nil && twin.State.Served() {
-			v.inheritYank(from, h, r, twin.State == wire.StateYanked && (!pick.Pinned || !pick.Active || r.ID != h.HeadID), twin.Decision)
+			inheritYank(from, r, twin.State == wire.StateYanked && (!pick.Pinned || !pick.Active || r.ID != h.HeadID), twin.Decision)
 		}
 	}
 	if own := h.Deprecated; pick.Active && (own == nil || own.From != "") {
@@ -183,12 +183,23 @@ func (v *reviser) inheritRevocation(source *reviser, h *history, r *record) {
 	v.noteInherited(h, r, decision)
 }
 
-func (v *reviser) inheritYank(from string, h *history, r *record, yanked bool, decision *wire.Decision) {
+// inheritYank records whether a source has a release yanked. It is kept for one that is still held here, too.
+func inheritYank(from string, r *record, yanked bool, decision *wire.Decision) {
 	switch {
-	case yanked && r.State == wire.StateLive:
-		r.State, r.Decision = wire.StateYanked, inherited(*decision, from)
-	case !yanked && r.State == wire.StateYanked && r.Decision.From != "":
-		r.State, r.Decision, r.cleared = wire.StateLive, &wire.Decision{Action: wire.Unyank, At: v.now, From: from}, true
+	case yanked && r.SourceYank == nil:
+		r.SourceYank = inherited(*decision, from)
+	case !yanked && r.SourceYank != nil && ident.Key(r.SourceYank.From) == ident.Key(from):
+		r.SourceYank = nil
+	}
+}
+
+// applySourceYank makes a live release yanked while its source has it so.
+func (v *reviser) applySourceYank(h *history, r *record) {
+	switch {
+	case r.SourceYank != nil && r.State == wire.StateLive:
+		r.State, r.Decision = wire.StateYanked, r.SourceYank
+	case r.SourceYank == nil && r.State == wire.StateYanked && r.Decision.From != "":
+		r.State, r.Decision, r.cleared = wire.StateLive, &wire.Decision{Action: wire.Unyank, At: v.now, From: r.Decision.From}, true
 	default:
 		return
 	}

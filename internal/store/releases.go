@@ -37,7 +37,11 @@ type Standing struct {
 	State, PriorState wire.State
 	Hold              *Hold
 	Decision          *wire.Decision
-	Purged            bool
+	// SourceYank is the yank that is in force where a picked release comes from.
+	SourceYank *wire.Decision
+	// LiveSince is the revision at which it was let through.
+	LiveSince int64
+	Purged    bool
 	// BranchSince and BranchLast are the revisions at which the branch first and last came to it; 0 for one known only from a tag.
 	BranchSince, BranchLast int64
 	Retreated               bool
@@ -49,13 +53,18 @@ type Hold struct {
 	// Approved is set once a reviewer has passed it, and Early if they also waived its age.
 	Approved bool `json:"approved,omitempty"`
 	Early    bool `json:"early,omitempty"`
-	// Quarantined outlasts the quarantine, or approving a mended release would let the unmended ones through.
-	Quarantined bool `json:"quarantined,omitempty"`
+	// After has the fingerprints whose revocations it has been held for. That outlasts their quarantines, or
+	// approving a mended release would let the unmended ones through.
+	After []string `json:"after,omitempty"`
+	// Rejected is set once it has been, so that reopening it is no approval.
+	Rejected bool `json:"rejected,omitempty"`
+	// Dropped is set on a live release whose return as the latest was rejected, or is asked for no more. Only a fallback takes it.
+	Dropped bool `json:"dropped,omitempty"`
 }
 
 // Waits reports whether the release is in the review queue.
 func (s *Standing) Waits() bool {
-	return s.Hold != nil && (s.State == wire.StateHeld || s.State == wire.StateLive)
+	return s.Hold != nil && !s.Hold.Dropped && (s.State == wire.StateHeld || s.State == wire.StateLive)
 }
 
 // Waiting returns what the release waits for, or nil.
@@ -72,7 +81,7 @@ func (s *Standing) Unreleased() bool {
 	return unreleased(s.State) || unreleased(s.PriorState)
 }
 
-const releaseColumns = `r.id, r.plugin_id, r.version, r.declared, r.fingerprint, r.state, r.prior_state, r.hold, r.decision, r.purged,
+const releaseColumns = `r.id, r.plugin_id, r.version, r.declared, r.fingerprint, r.state, r.prior_state, r.hold, r.decision, r.source_yank, r.live_since, r.purged,
 	r.branch_since, r.branch_last, r.retreated, r.sha256, r.size, r.created_at, r.extras, r.kinds, r.agents, r.logo, r.powers_key`
 
 const fromReleases = ` FROM releases r JOIN plugins p ON p.id = r.plugin_id `

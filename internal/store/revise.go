@@ -105,10 +105,10 @@ func copyRows[Row any](ctx context.Context, tx pgx.Tx, table, columns string, ro
 	return err
 }
 
-const changingColumns = `state, prior_state, hold, decision, purged, branch_since, branch_last, retreated, listing`
+const changingColumns = `state, prior_state, hold, decision, source_yank, live_since, purged, branch_since, branch_last, retreated, listing`
 
 func (r *Revisable) changing() []any {
-	return []any{r.State, r.PriorState, r.Hold, r.Decision, r.Purged, r.BranchSince, r.BranchLast, r.Retreated, r.Listing}
+	return []any{r.State, r.PriorState, r.Hold, r.Decision, r.SourceYank, r.LiveSince, r.Purged, r.BranchSince, r.BranchLast, r.Retreated, r.Listing}
 }
 
 func copyNewRows(ctx context.Context, tx pgx.Tx, m Marketplace, revision *Revision) error {
@@ -141,7 +141,7 @@ func queueUpdates(batch *pgx.Batch, m Marketplace, revision *Revision) {
 		batch.Queue(`UPDATE plugins SET (`+pluginColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) WHERE id = $1`, p.values()...)
 	}
 	for _, r := range revision.ChangedReleases {
-		batch.Queue(`UPDATE releases SET (`+changingColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9) WHERE id = $10`, append(r.changing(), r.ID)...)
+		batch.Queue(`UPDATE releases SET (`+changingColumns+`) = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) WHERE id = $12`, append(r.changing(), r.ID)...)
 	}
 	for _, r := range revision.Revocations {
 		queueRevocation(batch, ident.Key(m.Name), r)

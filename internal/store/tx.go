@@ -111,10 +111,13 @@ func (t *Tx) PluginNames(ctx context.Context, marketplaceID int64) ([]string, er
 	return column[string](ctx, t.tx, `SELECT name FROM plugins WHERE marketplace_id = $1`, marketplaceID)
 }
 
-// Twins lists the plugins that have ever had the same bytes as one of these.
+// Twins lists the plugins that have ever had the same bytes as one of these, and those held for a revocation of such bytes.
 func (t *Tx) Twins(ctx context.Context, marketplaceID int64, plugins []string) ([]string, error) {
-	return column[string](ctx, t.tx, `SELECT DISTINCT p.name`+fromReleases+`WHERE p.marketplace_id = $1
-		AND r.fingerprint = ANY(ARRAY(SELECT r.fingerprint`+fromReleases+concerned+`))`, marketplaceID, keysOf(plugins))
+	return column[string](ctx, t.tx, `
+		WITH theirs AS (SELECT r.fingerprint`+fromReleases+concerned+`)
+		SELECT lower(p.name)`+fromReleases+`WHERE p.marketplace_id = $1 AND r.fingerprint = ANY(ARRAY(TABLE theirs))
+		UNION SELECT unnest(quarantined) FROM revocations
+		WHERE marketplace = (SELECT lower(name) FROM marketplaces WHERE id = $1) AND fingerprint = ANY(ARRAY(TABLE theirs))`, marketplaceID, keysOf(plugins))
 }
 
 // Derived reads these releases' cards, by id.
