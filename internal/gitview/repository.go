@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -139,16 +140,23 @@ func initialise(dir string) error {
 }
 
 func (s *Server) importHistory(ctx context.Context, dir string, view *catalog.View, history *store.History, before state) error {
+	releases := releasesOf(view)
+	catalogs, err := s.addCatalogs(ctx, dir, view.Name, history, releases)
+	if err != nil {
+		return err
+	}
+	settled := filesOf(dir)
+	maps.Copy(settled, before.Files)
 	reader, writer := io.Pipe()
 	written := make(chan error, 1)
-	stream := &stream{Writer: bufio.NewWriterSize(writer, 64<<10), view: view, before: before, continues: hasBranch(dir)}
+	stream := &stream{Writer: bufio.NewWriterSize(writer, 64<<10), view: view, before: before, releases: releases, catalogs: catalogs, continues: hasBranch(dir)}
 	go func() {
 		err := cmp.Or(stream.write(ctx, history), stream.Flush())
 		written <- err
 		_ = writer.Close() // without its last word, git takes the stream for broken
 	}()
 	// With no deltas, since fast-import would only compare each file with the unrelated one before it.
-	err := s.run(ctx, "build", command{dir: dir, args: []string{"fast-import", "--quiet", "--done", "--depth=0"}, input: reader})
+	err = s.run(ctx, "build", command{dir: dir, args: []string{"fast-import", "--quiet", "--done", "--depth=0"}, input: reader})
 	_ = reader.Close()
 	if cause := <-written; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
 		return cause
@@ -158,13 +166,22 @@ func (s *Server) importHistory(ctx context.Context, dir string, view *catalog.Vi
 	}
 	// fast-import deletes nothing, and would not notice if someone else had.
 	after := filesOf(dir)
-	for name := range before.Files {
+	for name := range settled {
 		if _, found := after[name]; !found {
 			return errStale
 		}
 	}
 	if stream.commits > manyCommits {
-		return s.run(ctx, "repack", command{dir: dir, args: []string{"repack", "-a", "-d", "-f", "-n", "-q"}})
+		// Only in the new pack, so that the time goes by what was added.
+		args := []string{"repack", "-a", "-d", "-f", "-n", "-q"}
+		for name := range settled {
+			if strings.HasSuffix(name, ".pack") {
+				args = append(args, "--keep-pack="+path.Base(name))
+			}
+		}
+		if err := s.run(ctx, "repack", command{dir: dir, args: args}); err != nil {
+			return err
+		}
 	}
 	if packs, _ := fs.Glob(os.DirFS(dir), "objects/pack/*.pack"); len(packs) > maxPacks {
 		return s.run(ctx, "repack", command{dir: dir, args: []string{"repack", "--geometric=2", "-d", "-n", "-q"}})

@@ -12,7 +12,6 @@ import (
 
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/catalog"
-	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/stock"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/vfs"
@@ -30,9 +29,12 @@ const (
 // stream writes commits in fast-import's language. Its Writer remembers a failure until Flush.
 type stream struct {
 	*bufio.Writer
-	view    *catalog.View
-	before  state
-	commits int
+	view   *catalog.View
+	before state
+	// releases are the view's, by id, and catalogs are by revision.
+	releases map[int64]catalog.Release
+	catalogs map[int64][]blob
+	commits  int
 	// continues is set while the next commit on the branch must name the repository's tip as its parent.
 	continues bool
 }
@@ -49,16 +51,20 @@ func tagsOf(view *catalog.View) map[string]catalog.Release {
 	return tags
 }
 
-func (s *stream) write(ctx context.Context, history *store.History) error {
+func releasesOf(view *catalog.View) map[int64]catalog.Release {
 	releases := map[int64]catalog.Release{}
-	for release := range s.view.Releases {
+	for release := range view.Releases {
 		releases[release.ID] = release
 	}
+	return releases
+}
+
+func (s *stream) write(ctx context.Context, history *store.History) error {
 	write := s.marketplace
 	if s.view.Plugin != nil {
 		write = s.plugin
 	}
-	if err := write(ctx, history, releases); err != nil {
+	if err := write(ctx, history); err != nil {
 		return err
 	}
 	_, err := s.WriteString("done\n")
@@ -66,29 +72,24 @@ func (s *stream) write(ctx context.Context, history *store.History) error {
 }
 
 // marketplace writes one commit for each revision, touching only the plugins that it changed.
-func (s *stream) marketplace(ctx context.Context, history *store.History, releases map[int64]catalog.Release) error {
-	listed, entries := map[int64]store.PastEntry{}, history.Entries
-	for ; len(entries) > 0 && entries[0].Revision <= s.before.Through; entries = entries[1:] {
-		listed[entries[0].PluginID] = entries[0]
-	}
-	for _, revision := range history.Revisions {
-		// The first revision after a cut takes in all the entries before it.
+func (s *stream) marketplace(ctx context.Context, history *store.History) error {
+	listed := map[int64]int64{}
+	for revision, entries := range steps(history) {
 		previous := map[int64]int64{}
-		for ; len(entries) > 0 && entries[0].Revision <= revision.Number; entries = entries[1:] {
-			id := entries[0].PluginID
-			if _, seen := previous[id]; !seen {
-				previous[id] = listed[id].ReleaseID
+		for _, past := range entries {
+			if _, seen := previous[past.PluginID]; !seen && past.Revision > s.before.Through {
+				previous[past.PluginID] = listed[past.PluginID]
 			}
-			listed[id] = entries[0]
+			listed[past.PluginID] = past.ReleaseID
 		}
 		var removed, added []catalog.Release
 		for id, was := range previous {
-			is := listed[id].ReleaseID
+			is := listed[id]
 			if was != is && was != 0 {
-				removed = append(removed, releases[was])
+				removed = append(removed, s.releases[was])
 			}
 			if was != is && is != 0 {
-				added = append(added, releases[is])
+				added = append(added, s.releases[is])
 			}
 		}
 		s.commitOnBranch(revision.Number, summary(revision.Number, added))
@@ -100,7 +101,9 @@ func (s *stream) marketplace(ctx context.Context, history *store.History, releas
 				return err
 			}
 		}
-		s.catalogs(revision.About, listed, releases)
+		for _, file := range s.catalogs[revision.Number] {
+			fmt.Fprintf(s, "M 100644 %s %s\n", file.id, file.path)
+		}
 	}
 	return nil
 }
@@ -114,33 +117,17 @@ func summary(revision int64, added []catalog.Release) string {
 	return message
 }
 
-func (s *stream) catalogs(about store.About, listed map[int64]store.PastEntry, releases map[int64]catalog.Release) {
-	m := stock.Marketplace{Name: s.view.Name, Description: about.Description, Owner: about.Owner, Renames: about.Renames}
-	for _, past := range listed {
-		if past.ReleaseID != 0 {
-			entry := entryOf(releases[past.ReleaseID])
-			entry.Listing = past.Listing
-			m.Entries = append(m.Entries, entry)
-		}
-	}
-	slices.SortFunc(m.Entries, func(a, b stock.Entry) int { return cmp.Compare(ident.Key(a.Name), ident.Key(b.Name)) })
-	for _, file := range stock.Files(m) {
-		s.fileHeader(file.Path, false, int64(len(file.Content)))
-		_, _ = s.Write(file.Content)
-	}
-}
-
 func entryOf(release catalog.Release) stock.Entry {
 	return stock.Entry{Name: release.Plugin.Name, Version: release.Version, Extras: release.Extras}
 }
 
 // plugin writes a commit for each release that became the latest, and a parentless one for each tag.
-func (s *stream) plugin(ctx context.Context, history *store.History, releases map[int64]catalog.Release) error {
+func (s *stream) plugin(ctx context.Context, history *store.History) error {
 	var latest int64
 	for _, past := range history.Entries {
 		// Coming back with the same release gets a commit, since a later update cannot tell what it left with.
 		if past.Revision > s.before.Through && (past.ReleaseID != 0 && past.ReleaseID != latest || past.Retained != nil) {
-			if err := s.moveBranch(ctx, past.Revision, releases[*cmp.Or(past.Retained, &past.ReleaseID)]); err != nil {
+			if err := s.moveBranch(ctx, past.Revision, s.releases[*cmp.Or(past.Retained, &past.ReleaseID)]); err != nil {
 				return err
 			}
 		}

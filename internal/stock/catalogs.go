@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ type Marketplace struct {
 	Owner             wire.Person
 	Renames           map[string]*string
 	// Entries are sorted by name.
-	Entries []Entry
+	Entries []*Worded
 }
 
 // Entry is a plugin at one release.
@@ -34,8 +35,9 @@ func Folder(plugin string) string { return "plugins/" + plugin }
 
 // File is a file at the top of the marketplace's git view.
 type File struct {
-	Path    string
-	Content []byte
+	Path string
+	// Parts, joined, are its content. Each entry is one, so two revisions of a catalog share most of theirs.
+	Parts []string
 }
 
 type catalog struct {
@@ -44,7 +46,7 @@ type catalog struct {
 	Metadata struct {
 		Description string `json:"description,omitempty"`
 	} `json:"metadata"`
-	Plugins []catalogEntry     `json:"plugins"`
+	Plugins [0]catalogEntry    `json:"plugins"`
 	Renames map[string]*string `json:"renames,omitempty"`
 }
 
@@ -58,48 +60,69 @@ type catalogEntry struct {
 	wire.Components
 }
 
+// Worded is an entry as each catalog has it, to be used for as many revisions as it lasts.
+type Worded struct {
+	name, cautiousName       string
+	kepler, claude, cautious string
+}
+
+// Word words an entry for every agent.
+func Word(e Entry) *Worded {
+	entry := catalogEntry{Name: e.Name, Version: e.Version, Source: "./" + Folder(e.Name), Listing: Acceptable(e.Listing)}
+	w := &Worded{name: e.Name, cautiousName: strings.ReplaceAll(e.Name[:min(len(e.Name), maxName)], "_", "-"), kepler: asItem(entry)}
+	// Claude Code and Codex take a plugin's components from its entry, and lose only that entry if one is wrong.
+	if w.claude, entry.Components = w.kepler, e.Extras.Components; !reflect.ValueOf(entry.Components).IsZero() {
+		w.claude = asItem(entry)
+	}
+	// Copilot and Magia read one file. Copilot rejects all of it over one address or name that
+	// it dislikes, so it holds no address, and a name is respelled if it must be.
+	w.cautious = asItem(catalogEntry{
+		Name: w.cautiousName, Version: e.Version, Source: entry.Source, Path: Folder(e.Name),
+		Listing:    wire.Listing{Description: entry.Description, Category: entry.Category, Keywords: entry.Keywords},
+		Components: cautiousComponents(entry.Components),
+	})
+	return w
+}
+
+// asItem starts with the comma that every item but the first needs.
+func asItem(entry catalogEntry) string {
+	const newLine = "\n    "
+	return "," + newLine + strings.ReplaceAll(strings.TrimSuffix(string(encode(entry)), "\n"), "\n", newLine)
+}
+
 // Files words the marketplace for every agent.
 func Files(m Marketplace) []File {
-	plain := catalog{Name: m.Name, Owner: m.Owner, Renames: m.Renames, Plugins: make([]catalogEntry, len(m.Entries))}
-	plain.Owner.Name, plain.Metadata.Description = cmp.Or(m.Owner.Name, m.Name), m.Description
-	for i, e := range m.Entries {
-		plain.Plugins[i] = catalogEntry{Name: e.Name, Version: e.Version, Source: "./" + Folder(e.Name), Listing: Acceptable(e.Listing)}
+	full := catalog{Name: m.Name, Owner: m.Owner, Renames: m.Renames}
+	full.Owner.Name, full.Metadata.Description = cmp.Or(m.Owner.Name, m.Name), m.Description
+	var kepler, claude, cautious []string
+	taken := make(map[string]bool, len(m.Entries))
+	for _, e := range m.Entries {
+		kepler, claude, taken[ident.Key(e.name)] = append(kepler, e.kepler), append(claude, e.claude), true
 	}
-	forKepler := encode(plain)
-	// Claude Code and Codex take a plugin's components from its entry, and lose only that entry if one is wrong.
-	for i, e := range m.Entries {
-		plain.Plugins[i].Components = e.Extras.Components
+	for _, e := range m.Entries {
+		if key := ident.Key(e.cautiousName); e.cautiousName == e.name || !taken[key] {
+			cautious, taken[key] = append(cautious, e.cautious), true
+		}
 	}
+	kepler = full.around(kepler)
 	return []File{
-		{".gitattributes", []byte("# Check every file out as it was signed, on Windows too.\n* -text\n")},
-		{".kepler-plugin/marketplace.json", forKepler},
-		{".cursor-plugin/marketplace.json", forKepler},
-		{".claude-plugin/marketplace.json", encode(plain)},
-		{"marketplace.json", encode(cautious(plain))},
+		{".gitattributes", []string{"# Check every file out as it was signed, on Windows too.\n* -text\n"}},
+		{".kepler-plugin/marketplace.json", kepler},
+		{".cursor-plugin/marketplace.json", kepler},
+		{".claude-plugin/marketplace.json", full.around(claude)},
+		{"marketplace.json", catalog{Name: full.Name, Owner: wire.Person{Name: full.Owner.Name}, Metadata: full.Metadata}.around(cautious)},
 	}
 }
 
-// cautious is for Copilot and Magia, which read one file. Copilot rejects all of it over one address or
-// name that it dislikes, so it holds no address, and a name is respelled if it must be.
-func cautious(full catalog) catalog {
-	c := catalog{Name: full.Name, Owner: wire.Person{Name: full.Owner.Name}, Metadata: full.Metadata, Plugins: []catalogEntry{}}
-	taken := map[string]bool{}
-	for _, e := range full.Plugins {
-		taken[ident.Key(e.Name)] = true
+// around gives the catalog with these items as its plugins.
+func (c catalog) around(items []string) []string {
+	const opening = "\n  \"plugins\": [" // no string in JSON holds a line break
+	empty := string(encode(c))
+	if len(items) == 0 {
+		return []string{empty}
 	}
-	for _, e := range full.Plugins {
-		name := strings.ReplaceAll(e.Name[:min(len(e.Name), maxName)], "_", "-")
-		if name != e.Name && taken[ident.Key(name)] {
-			continue
-		}
-		taken[ident.Key(name)] = true
-		c.Plugins = append(c.Plugins, catalogEntry{
-			Name: name, Version: e.Version, Source: e.Source, Path: Folder(e.Name),
-			Listing:    wire.Listing{Description: e.Description, Category: e.Category, Keywords: e.Keywords},
-			Components: cautiousComponents(e.Components),
-		})
-	}
-	return c
+	before, after, _ := strings.Cut(empty, opening)
+	return slices.Concat([]string{before + opening, items[0][1:]}, items[1:], []string{"\n  " + after})
 }
 
 // cautiousComponents keeps those that Copilot takes from an entry, in the only shapes that it allows.
