@@ -36,9 +36,12 @@ func BenchmarkClone(b *testing.B) {
 	copied.Git("gc", "--quiet")
 
 	const rounds = 21
-	before := r.cpu()
-	wall := inTurns(rounds, func(int) time.Duration { return clone(view) }, func(int) time.Duration { return clone(copied.URL) })
-	ours := (r.cpu() - before) / rounds
+	var spent []time.Duration
+	wall := inTurns(rounds, func(int) time.Duration {
+		before, took := r.cpu(), clone(view)
+		spent = append(spent, r.cpu()-before)
+		return took
+	}, func(int) time.Duration { return clone(copied.URL) })
 
 	// http-backend's CPU is that of this process's children, so a clone's requests are made again without git as the client.
 	var replay []func()
@@ -59,7 +62,7 @@ func BenchmarkClone(b *testing.B) {
 		}
 		return childrenCPU() - before
 	})[0]
-	compare("Repeated shallow clone, server CPU", ours, "`git http-backend`", theirs, atLeast(25))
+	compare("Repeated shallow clone, server CPU", median(spent), "`git http-backend`", theirs, atLeast(25))
 	compare("Repeated shallow clone, time", wall[0], "`git http-backend`", wall[1], atMost(1))
 
 	plugins, first := r.expectMirrored("m", upstream), r.signedIndex("m").Plugins[0].Name

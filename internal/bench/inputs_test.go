@@ -62,6 +62,37 @@ func (w *writer) marketplace(plugins, skills int) gittest.Files {
 	return files
 }
 
+// withAgents makes every tenth plugin a Maestro plugin too, at version 1.0.0.
+func withAgents(files gittest.Files, plugins int) gittest.Files {
+	for i := 0; i < plugins; i += 10 {
+		files[fmt.Sprintf("plugin-%d/pyproject.toml", i)] = pyproject(i, "1.0.0")
+	}
+	return files
+}
+
+func pyproject(plugin int, version string) string {
+	return fmt.Sprintf("[project]\nname = 'plugin-%d'\nversion = %q\n[project.entry-points.'maestro.agents']\nscan = 'scan:Scan'\n", plugin, version)
+}
+
+// bump gives a plugin of withAgents another version.
+func bump(plugin int, version string) gittest.Files {
+	files := gittest.Files{fmt.Sprintf("plugin-%d/.claude-plugin/plugin.json", plugin): fmt.Sprintf(`{"name": "plugin-%d", "version": %q}`, plugin, version)}
+	if plugin%10 == 0 {
+		files[fmt.Sprintf("plugin-%d/pyproject.toml", plugin)] = pyproject(plugin, version)
+	}
+	return files
+}
+
+// largestPublic is how many plugins the largest public marketplace lists.
+const largestPublic = 2500
+
+// mirrorLargest mirrors that many as "m".
+func (r *registry) mirrorLargest(git *gittest.Server, w *writer) *gittest.Repo {
+	repo := publish(git, "m.git", withAgents(w.marketplace(largestPublic, 1), largestPublic))
+	r.orrery("admin", "mirror", "m", repo.URL)
+	return repo
+}
+
 const crowdedPlugins = 300
 
 // crowded is like the largest public marketplaces: 300 plugins of 5,100 files, among 12,000 files that no entry lists.

@@ -48,6 +48,9 @@ func TestMain(m *testing.M) {
 	if len(rows) > 0 {
 		printTable()
 	}
+	for _, s := range surveys {
+		s.print()
+	}
 	os.Exit(code)
 }
 
