@@ -59,9 +59,9 @@ func revokeToken(v *visit) error {
 func scopeOf(t *wire.Token) string {
 	switch {
 	case t.Kind != "token":
-		return "All that its account may"
+		return "Its whole account"
 	case t.Admin:
-		return "Runs the whole registry"
+		return "The whole registry"
 	case len(t.Marketplaces) > 0:
 		return capital(string(t.Role)) + " in " + strings.Join(t.Marketplaces, ", ")
 	}

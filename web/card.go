@@ -79,7 +79,11 @@ func serverPart(s card.MCPServer) part {
 
 func runnerPart(r card.Runner) part {
 	p := part{name: r.Name, kind: r.Kind, Origin: r.Origin}
-	p.add("Runs", cardview.CommandLine(r.Command, r.Args), styleCommand)
+	if r.Kind == "allowed tools" {
+		p.add("Allows", cardview.CommandLine(r.Command, r.Args), styleExact)
+	} else {
+		p.add("Runs", cardview.CommandLine(r.Command, r.Args), styleCommand)
+	}
 	p.addPairs("With", " = ", r.Options)
 	return p
 }
@@ -159,6 +163,8 @@ func verdict(c *card.Card, hasPowers bool) (tone, title, detail string) {
 type markedLine struct {
 	line
 	mark string
+	// other is the value that it replaces or is replaced by, if there is one.
+	other string
 }
 
 // changedLines draws a part as the card does, with the lines that it loses and gains.
@@ -174,14 +180,14 @@ func changedLines(change card.Change) (marked []markedLine) {
 	gone := map[string][]markedLine{}
 	for _, l := range before {
 		if has[l]--; has[l] < 0 {
-			gone[l.label] = append(gone[l.label], markedLine{l, "del"})
+			gone[l.label] = append(gone[l.label], markedLine{line: l, mark: "del"})
 		}
 	}
 	for _, l := range after {
 		marked = append(marked, gone[l.label]...)
 		delete(gone, l.label)
 		if had[l]--; had[l] < 0 {
-			marked = append(marked, markedLine{l, "ins"})
+			marked = append(marked, markedLine{line: l, mark: "ins"})
 		} else {
 			marked = append(marked, markedLine{line: l})
 		}
@@ -191,7 +197,12 @@ func changedLines(change card.Change) (marked []markedLine) {
 		delete(gone, l.label)
 	}
 	if !slices.ContainsFunc(marked, func(l markedLine) bool { return l.mark != "" }) { // they differ in a way that lines do not show
-		return []markedLine{{line{"Was", change.Before, styleExact}, "del"}, {line{"Is", change.After, styleExact}, "ins"}}
+		return []markedLine{{line{"Was", change.Before, styleExact}, "del", change.After}, {line{"Is", change.After, styleExact}, "ins", change.Before}}
+	}
+	for i := 1; i < len(marked); i++ {
+		if was, is := &marked[i-1], &marked[i]; was.mark == "del" && is.mark == "ins" && was.label == is.label {
+			was.other, is.other = is.value, was.value
+		}
 	}
 	return marked
 }
@@ -202,7 +213,7 @@ func linesOf(kind, detail string) []line {
 	var ok bool
 	switch kind {
 	case "warning", "unreadable part":
-		p.add("Says", detail, styleProse)
+		p.add("Says", detail, styleCaution)
 		return p.lines
 	case "hook":
 		p, ok = decoded(detail, hookPart)

@@ -86,7 +86,9 @@ type shownFile struct {
 }
 
 type diffLine struct {
-	class, old, new, html string
+	class, old, new, text string
+	// other is the line that it replaces or is replaced by, if there is one.
+	other string
 }
 
 var hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)`)
@@ -103,11 +105,11 @@ func showFile(change wire.FileChange, lines int, room *int) shownFile {
 	var before, after int
 	for text := range strings.Lines(diff) {
 		text = strings.TrimSuffix(text, "\n")
-		l := diffLine{html: markup.Exact(text[min(1, len(text)):])}
+		l := diffLine{text: text[min(1, len(text)):]}
 		if header := hunkHeader.FindStringSubmatch(text); header != nil {
 			before, _ = strconv.Atoi(header[1])
 			after, _ = strconv.Atoi(header[2])
-			l = diffLine{class: "hunk", html: markup.Exact(text)}
+			l = diffLine{class: "hunk", text: text}
 		} else if strings.HasPrefix(text, `\`) {
 			l.class = "hunk"
 		} else {
@@ -123,7 +125,30 @@ func showFile(change wire.FileChange, lines int, room *int) shownFile {
 		}
 		file.lines = append(file.lines, l)
 	}
+	pairLines(file.lines)
 	return file
+}
+
+// pairLines matches a run of removed lines with the run of added ones after it, if they are equally long.
+func pairLines(lines []diffLine) {
+	run := func(class string) []diffLine {
+		n := 0
+		for n < len(lines) && lines[n].class == class {
+			n++
+		}
+		taken := lines[:n]
+		lines = lines[n:]
+		return taken
+	}
+	for len(lines) > 0 {
+		run("")
+		run("hunk")
+		if removed, added := run("del"), run("ins"); len(removed) == len(added) {
+			for i := range removed {
+				removed[i].other, added[i].other = added[i].text, removed[i].text
+			}
+		}
+	}
 }
 
 func (view comparisonView) page(offset int) (files []shownFile) {
@@ -162,5 +187,13 @@ func (view comparisonView) holder(file *shownFile) catalog.Ref {
 }
 
 var actionTones = map[string]string{string(card.Added): "tag good", string(card.Removed): "tag bad"}
+
+// changeTone keeps a new warning from looking like good news.
+func changeTone(change card.Change) string {
+	if change.Action != card.Removed && (change.Kind == "warning" || change.Kind == "unreadable part") {
+		return "tag warn"
+	}
+	return toneOf(string(change.Action))
+}
 
 func toneOf(action string) string { return cmp.Or(actionTones[action], "tag") }

@@ -16,17 +16,17 @@ type decisionWords struct {
 }
 
 var decisions = map[wire.Action]decisionWords{
-	wire.Approve:   {"Approve", "Approved", "Each is served to everyone who can see its marketplace, once it has any minimum age.", false},
-	wire.Reject:    {"Reject", "Rejected", "Each is served to no one, and its owners see your reason. A rejection can be reopened.", true},
-	wire.Reopen:    {"Reopen", "Reopened", "It goes back to the review queue.", false},
-	wire.Yank:      {"Yank", "Yanked", "It is never chosen as the latest or by a range, but can still be installed by its exact version. Installed copies keep working. You can undo this.", true},
-	wire.Unyank:    {"Unyank", "Unyanked", "It can be chosen again.", false},
-	wire.Reinstate: {"Reinstate", "Reinstated", "It is served again, and the Orrery client loads installed copies again after its next refresh.", false},
-	wire.Revoke: {"Revoke", "Revoked", "It is no longer served, here or by any marketplace that picked it, and the Orrery client stops loading installed copies. " +
-		"This plugin's new releases are then held until one is approved. You can undo this.", true},
-	wire.Purge:       {"Purge", "Purged", "Its bytes and its card are deleted, and the git view starts a new history. Rotate any secret that it held: copies exist. This cannot be undone.", true},
-	wire.Deprecate:   {"Deprecate", "Deprecated", "It stays installable, and everyone who finds it sees your reason. You can undo this.", true},
-	wire.Undeprecate: {"Undeprecate", "Ended the deprecation of", "The warning goes away.", false},
+	wire.Approve:   {"Approve", "Approved", "Each will be served to everyone who can see its marketplace, once it has any minimum age.", false},
+	wire.Reject:    {"Reject", "Rejected", "Each will be served to no one, and its owners will see your reason. A rejection can be reopened.", true},
+	wire.Reopen:    {"Reopen", "Reopened", "It will go back to the review queue.", false},
+	wire.Yank:      {"Yank", "Yanked", "It will never be chosen as the latest or by a range, but can still be installed by its exact version. Installed copies keep working. You can undo this.", true},
+	wire.Unyank:    {"Unyank", "Unyanked", "It will be chosen again, as the latest or by a range.", false},
+	wire.Reinstate: {"Reinstate", "Reinstated", "It will be served again, and the Orrery client will load installed copies again after its next refresh.", false},
+	wire.Revoke: {"Revoke", "Revoked", "It will no longer be served, here or by any marketplace that picked it, and the Orrery client will stop loading installed copies. " +
+		"This plugin's new releases will be held until one is approved. You can undo this.", true},
+	wire.Purge:       {"Purge", "Purged", "Its bytes and its card will be deleted, and the git view will start a new history. Rotate any secret that it held: copies exist. This cannot be undone.", true},
+	wire.Deprecate:   {"Deprecate", "Deprecated", "It will stay installable, and everyone who finds it will see your reason. You can undo this.", true},
+	wire.Undeprecate: {"Undeprecate", "Ended the deprecation of", "The warning will go away.", false},
 }
 
 var actionsIn = map[wire.State][]wire.Action{

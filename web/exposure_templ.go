@@ -285,7 +285,7 @@ func exposurePage(v *visit, found *wire.Exposure) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					for _, match := range r.Matches {
-						templ_7745c5c3_Err = partLine(line{"Matches", match, styleExact}, "").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = partLine(markedLine{line: line{"Matches", match, styleExact}}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

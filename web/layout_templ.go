@@ -318,7 +318,7 @@ func masthead(v *visit, in section) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "\"><input type=\"search\" name=\"q\" aria-label=\"Search plugins\" placeholder=\"Search plugins\" maxlength=\"500\" data-key=\"/\"></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "\"><input type=\"search\" name=\"q\" aria-label=\"Search plugins\" placeholder=\"Search\" maxlength=\"500\" data-key=\"/\"></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -196,7 +196,7 @@ func settingsPage(v *visit, m *wire.Marketplace) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, ", all their releases and its members are deleted. Installed copies keep working, and get no updates. This cannot be undone.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, ", all their releases and its members will be deleted. Installed copies keep working, and get no updates. This cannot be undone.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -342,7 +342,7 @@ func policyPage(v *visit, m *wire.Marketplace, p *wire.Policy) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = f.text(field{name: "exclude", label: "Never these plugins", value: strings.Join(p.Exclude, "\n"), rows: 3, hint: "They leave the listing, even if included.", code: true}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = f.text(field{name: "exclude", label: "Never these plugins", value: strings.Join(p.Exclude, "\n"), rows: 3, hint: "Even if they are included.", code: true}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

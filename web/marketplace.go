@@ -9,8 +9,8 @@ import (
 
 const (
 	marketplacesPerPage = 60
-	// A marketplace's page shows problemsShown, and ?problems pages through them all.
-	problemsShown, problemsPerPage = 4, 100
+	// A marketplace's page lists up to problemsShown, and ?problems pages through them all.
+	problemsShown, problemsPerPage = 2, 100
 )
 
 func showMarketplaces(v *visit) error {

@@ -24,6 +24,7 @@ type subject struct {
 	ref     catalog.Ref
 	// isOpen says that the reader may see the release's files, and managed that they review or own the plugin.
 	isOpen, managed bool
+	hasReadme       bool
 }
 
 // outline is enough for a page's head. It is at the latest release if version is empty, or at the newest if none is live.
@@ -88,8 +89,9 @@ func (s *subject) logo() string {
 }
 
 func showPlugin(v *visit) error {
+	marketplace, name := v.marketplace(), v.plugin() // the router reuses them once this returns
 	downloads := background(func() (*wire.Downloads, error) {
-		return v.Catalog.Downloads(v.ctx(), v.caller, v.marketplace(), v.plugin(), wire.DownloadsQuery{Days: chartDays})
+		return v.Catalog.Downloads(v.ctx(), v.caller, marketplace, name, wire.DownloadsQuery{Days: chartDays})
 	})
 	s, err := v.subject(v.asked("version"))
 	if err != nil {
@@ -103,6 +105,7 @@ func showPlugin(v *visit) error {
 	if err != nil {
 		return err
 	}
+	s.hasReadme = readme != nil
 	counted, err := downloads()
 	if err != nil {
 		return err

@@ -20,7 +20,6 @@ type Site struct {
 	logo *asset
 	// base is the public URL's path, which every link starts with.
 	base      string
-	publicKey string
 	policy    []string
 	fragments *fragments
 }
@@ -40,7 +39,7 @@ func New(name, logoFile string) (*Site, error) {
 // Below a plugin's page, /m/ belongs to tarballs, git and pip, and any word there may be a plugin's name.
 // So a plugin's other pages are under /p/, and a marketplace's under /manage/.
 func (s *Site) AddPages(host *api.Host) {
-	s.Host, s.base, s.publicKey = host, host.PublicURL.EscapedPath(), host.Catalog.PublicKey().String()
+	s.Host, s.base = host, host.PublicURL.EscapedPath()
 	s.policy = []string{"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self' " + host.PublicURL.Scheme + "://" + host.PublicURL.Host + "; frame-ancestors 'none'; base-uri 'none'"}
 	s.get("/assets/{file}", s.serveAsset)

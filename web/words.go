@@ -71,6 +71,8 @@ func categoryName(slug string) string {
 		switch word {
 		case "ai", "api", "ml", "mcp", "ui", "ux", "ci", "seo", "qa":
 			words[i] = strings.ToUpper(word)
+		case "devops":
+			words[i] = "DevOps"
 		}
 	}
 	return capital(strings.Join(words, " "))
@@ -89,8 +91,8 @@ func kindRuns(kind card.Kind) bool {
 }
 
 var audiences = []option{
-	{string(wire.AudienceMembers), "Members", "Only the people and groups that you add."},
-	{string(wire.AudienceSignedIn), "Signed in", "Everyone with an account here."},
+	{string(wire.AudienceMembers), "Members only", "Only the people and groups that you add."},
+	{string(wire.AudienceSignedIn), "Anyone signed in", "Everyone with an account here."},
 	{string(wire.AudiencePublic), "Public", "Anyone who can reach this address."},
 }
 
@@ -113,5 +115,6 @@ func labelOf(options []option, value string) string {
 // monogram gives a name without a logo its letter, and the classes of its colour and of its moon's place.
 func monogram(name string) (letter, classes string) {
 	sum := int(crc32.ChecksumIEEE([]byte(name)) >> 8)
-	return strings.ToUpper(name[:1]), "logo monogram h" + strconv.Itoa(sum%8) + " a" + strconv.Itoa(sum/8%6)
+	at := max(strings.IndexFunc(name, unicode.IsLetter), 0)
+	return strings.ToUpper(name[at : at+1]), "logo monogram h" + strconv.Itoa(sum%8) + " a" + strconv.Itoa(sum/8%6)
 }

@@ -66,12 +66,12 @@ async function copy(button) {
   const text = $("pre", button.parentElement);
   try {
     await navigator.clipboard.writeText(text.textContent);
-    button.textContent = "Copied";
+    button.firstChild.data = "Copied";
   } catch {
     getSelection().selectAllChildren(text); // plain HTTP has no clipboard
-    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    button.firstChild.data = document.execCommand("copy") ? "Copied" : "Selected";
   }
-  setTimeout(() => (button.textContent = "Copy"), 1500);
+  setTimeout(() => (button.firstChild.data = "Copy"), 1500);
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -10,7 +10,7 @@ import (
 )
 
 // colouringTime bounds the work on one file or README, since some input makes a lexer crawl. What is left stays plain.
-const colouringTime = 400 * time.Millisecond
+const colouringTime = time.Second
 
 // Lines is a file as HTML, coloured by its name or its #! line, one string for each line.
 func Lines(name, text string) []string {

@@ -57,6 +57,30 @@ func Exact(text string) string {
 	return out.String() + html.EscapeString(text[from:])
 }
 
+// Changed is Exact, with a mark on the words in which text differs from another line, if the two have a start or an end in common.
+func Changed(text, other string) string {
+	inWord := func(c byte) bool { return c >= utf8.RuneSelf || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) }
+	splitsWord := func(s string, at int) bool { return at > 0 && at < len(s) && inWord(s[at-1]) && inWord(s[at]) }
+	start, end := 0, 0
+	for start < min(len(text), len(other)) && text[start] == other[start] {
+		start++
+	}
+	for splitsWord(text, start) || splitsWord(other, start) {
+		start--
+	}
+	for start+end < min(len(text), len(other)) && text[len(text)-1-end] == other[len(other)-1-end] {
+		end++
+	}
+	for splitsWord(text, len(text)-end) || splitsWord(other, len(other)-end) {
+		end--
+	}
+	before, changed, after := text[:start], text[start:len(text)-end], text[len(text)-end:]
+	if changed == "" || strings.TrimSpace(before+after) == "" {
+		return Exact(text)
+	}
+	return Exact(before) + "<mark>" + Exact(changed) + "</mark>" + Exact(after)
+}
+
 // Cut keeps at most so many lines and bytes of text, ending at a line's end where there is one.
 func Cut(text string, lines, bytes int) (kept string, whole bool) {
 	end := 0

@@ -14,14 +14,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	cdpruntime "github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // patience only ends a test that has hung.
-const patience = time.Minute
+const patience = 30 * time.Second
 
 // Browser has one tab.
 type Browser struct {
@@ -87,13 +90,13 @@ func (b *Browser) hear(event any) {
 	}
 }
 
-// Expect takes from the console the error that Chromium logs for a page with this status.
-func (b *Browser) Expect(status int) {
+// Expect takes from the console an error that has this text, such as the status of a refused form.
+func (b *Browser) Expect(text string) {
 	b.t.Helper()
-	b.until(fmt.Sprint("the status ", status), func() bool {
+	b.until("the error "+text, func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		at := slices.IndexFunc(b.logged, func(line string) bool { return strings.Contains(line, fmt.Sprint("status of ", status)) })
+		at := slices.IndexFunc(b.logged, func(line string) bool { return strings.Contains(line, text) })
 		if at >= 0 {
 			b.logged = slices.Delete(b.logged, at, at+1)
 		}
@@ -124,6 +127,13 @@ func run[T any](b *Browser, action chromedp.Action[T]) T {
 		b.t.Fatal(err)
 	}
 	return result
+}
+
+func call[Params, Result any](b *Browser, command cdp.Command[Params, Result], params Params) {
+	b.t.Helper()
+	run(b, func(ctx context.Context, _ *chromedp.Target) (Result, error) {
+		return chromedp.Call(ctx, command, params)
+	})
 }
 
 func (b *Browser) until(what string, done func() bool) {
@@ -187,17 +197,20 @@ func (b *Browser) Fill(label, text string) {
 // Type presses keys; "\r" is Enter and "\x1b" Escape.
 func (b *Browser) Type(keys string) {
 	b.t.Helper()
-	run(b, chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		// As from a real keyboard, the text comes with the key's going down, so a page can cancel it.
+		events := kb.Encode(key)
+		events[0].Text = events[1].Text
+		call(b, input.DispatchKeyEvent, *events[0])
+		call(b, input.DispatchKeyEvent, *events[len(events)-1])
+	}
 }
 
 // Screen sets the window's size and its theme, "light" or "dark".
 func (b *Browser) Screen(width, height int64, theme string) {
 	b.t.Helper()
 	run(b, chromedp.EmulateViewport(width, height))
-	run(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
-		return err
-	}))
+	call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
 }
 
 // Screenshot is a PNG of the window.
