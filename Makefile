@@ -36,7 +36,7 @@ run: build
 # The client is tested against a real keychain, and killed at each system call.
 LINUX_ONLY := $(if $(filter Linux,$(shell uname)),strace dbus-run-session gnome-keyring-daemon)
 test:
-	@.ci/need git postgres minisign $(LINUX_ONLY)
+	@.ci/need git postgres minisign chromium axe-core $(LINUX_ONLY)
 	go test ./...
 
 lint:

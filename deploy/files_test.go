@@ -1,4 +1,6 @@
-package deploy
+// The tests with the build tag "deploy" need other programs and the archives; `make deploy-check` runs them.
+
+package deploy_test
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package deploy
+package deploy_test
 
 import (
 	"fmt"
@@ -59,5 +59,18 @@ func TestASeparateModuleCanImportTheClient(t *testing.T) {
 	command.Dir, command.Env = dir, append(os.Environ(), "GOWORK=off")
 	if said, err := command.CombinedOutput(); err != nil || !strings.HasSuffix(string(said), "terraform-review ok PostToolUse\n") {
 		t.Fatalf("%v: %s", err, said)
+	}
+}
+
+func TestTheImageIsBuiltFromEveryFolderThatTheProgramsImport(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../cmd/...").Output()
+	must(t, err)
+	included := read(t, "../.dockerignore")
+	for name := range strings.FieldsSeq(string(packages)) {
+		if own, ok := strings.CutPrefix(name, "orrery.internal/orrery/"); ok {
+			if top, _, _ := strings.Cut(own, "/"); !strings.Contains(included, "\n!"+top+"\n") {
+				t.Fatalf(".dockerignore leaves out %s", own)
+			}
+		}
 	}
 }

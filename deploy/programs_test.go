@@ -1,6 +1,6 @@
 //go:build deploy
 
-package deploy
+package deploy_test
 
 import (
 	"archive/zip"
@@ -66,7 +66,7 @@ func TestTheArchivesWorkOutsideTheCheckout(t *testing.T) {
 // It tests what is committed.
 func TestGoInstallWorksFromAFreshClone(t *testing.T) {
 	clone, bin := t.TempDir(), openDir(t)
-	install := exec.CommandContext(t.Context(), "sh", "-ec", `git clone -q .. "$0" && cd "$0" && go install ./cmd/...`, clone)
+	install := exec.CommandContext(t.Context(), "sh", "-ec", `git clone -q .. "$0" && cd "$0" && go install -buildvcs=true ./cmd/...`, clone)
 	install.Env = append(os.Environ(), "GOBIN="+bin)
 	if said, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
@@ -84,7 +84,7 @@ func TestTheEmbeddedDatabaseMovesToANewerPostgres(t *testing.T) {
 	m.run(`cp -RH "$TOOLS/postgres-15" old && cp -RH "$TOOLS/postgres-18" new`)
 	_, stop := m.serve("--postgres-bin old/bin")
 	m.doTheMainJob()
-	const served = `git -c "http.extraHeader=Authorization: Bearer $ORRERY_TOKEN" ls-remote "$ORRERY_URL/m/m.git"; orrery search helo`
+	const served = `git -c "http.extraHeader=Authorization: Bearer $ORRERY_TOKEN" ls-remote "$ORRERY_URL/m/m/hello.git"; orrery search helo`
 	before := m.run(served)
 	stop()
 

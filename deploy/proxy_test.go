@@ -1,6 +1,6 @@
 //go:build deploy
 
-package deploy
+package deploy_test
 
 import (
 	"net"
