@@ -121,6 +121,11 @@ func TestEveryPageAsEveryRole(t *testing.T) {
 	if lastEvent() != before {
 		t.Error("a refused form changed something")
 	}
+	w.Must(w.Admin.SetMember(t.Context(), "tools", wire.Member{Who: "outsider@example.com", Role: wire.RoleReader}))
+	people[operator].open("/").is(http.StatusOK, "/m/vault/lint")
+	for _, path := range []string{"/", "/?sort=name", "/marketplaces", "/exposure?event=Stop", "/tokens"} {
+		people[outsider].open(path).is(http.StatusOK).lacks("vault", "lint")
+	}
 	hidden, missing := people[outsider].open("/m/vault/lint"), people[outsider].open("/m/other/lint")
 	if strings.ReplaceAll(hidden.Body, "vault", "other") != missing.Body {
 		t.Error("a private marketplace can be told from one that does not exist")

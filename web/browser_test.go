@@ -24,6 +24,7 @@ func signIn(w world, b *chromium.Browser) {
 }
 
 func TestJourneysInChromium(t *testing.T) {
+	t.Parallel()
 	b := chromium.Start(t)
 	w := newWorld(t, server.Config{})
 	b.Screen(1280, 900, "light")
@@ -99,6 +100,7 @@ func journeys(w world, b *chromium.Browser, base string) {
 
 // The journeys have checked the rest, in both themes.
 func TestTheOtherPagesInChromium(t *testing.T) {
+	t.Parallel()
 	b := chromium.Start(t)
 	w := newWorld(t, server.Config{})
 	signIn(w, b)

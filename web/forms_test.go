@@ -49,6 +49,7 @@ func TestRecalls(t *testing.T) {
 	for _, path := range files {
 		user.open(path).is(http.StatusOK, "second")
 	}
+	user.open("/").is(http.StatusOK, "1.1.0")
 	const decide = "/p/vault/lint/decide?version=1.1.0&action="
 	boss.open(decide+"revoke").is(http.StatusOK, "no longer be served")
 	boss.post(decide+"revoke", "decide", "reason", "It leaks.").is(done)
@@ -61,7 +62,9 @@ func TestRecalls(t *testing.T) {
 	boss.post(decide+"purge", "decide", "reason", "A key.", "version", "1.1.0").is(done)
 	boss.open("/m/vault/lint?version=1.1.0").is(http.StatusOK).lacks("run.sh")
 	boss.open("/p/vault/lint/versions").is(http.StatusOK, "Purged", "Powers changed")
+	user.open("/").is(http.StatusOK).lacks("1.1.0", "Deprecated")
 	boss.post("/p/vault/lint/decide?action=deprecate", "decide", "reason", "Use fmt.").is(done)
+	user.open("/").is(http.StatusOK, "Deprecated")
 	user.open("/m/vault/lint").is(http.StatusOK, "deprecated", "Use fmt.")
 
 	w.Do(http.MethodGet, wire.TarballPath("vault", "lint", "1.0.0"), "", "Cookie", user.cookie)

@@ -3,10 +3,12 @@ package web
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/a-h/templ"
 
 	"orrery.internal/orrery/internal/api"
 	"orrery.internal/orrery/internal/auth"
@@ -19,7 +21,7 @@ const (
 	// The home page shows this many of each list.
 	homePlugins, homeMarketplaces, homeCategories = 6, 6, 14
 	// facetsShown are open; the rest of a facet's values, up to facetsListed, are folded away.
-	facetsShown, facetsListed = 7, 40
+	facetsShown, facetsListed = 7, 25
 )
 
 // filters are the names in a search's address, besides its words, order and offset. They are the API's.
@@ -45,23 +47,21 @@ func showHome(v *visit) error {
 	case v.isSearching():
 		return showResults(v)
 	}
-	var popular, newest *wire.SearchPage
-	var marketplaces *wire.Marketplaces
-	var reads errgroup.Group
-	reads.Go(func() (err error) {
-		marketplaces, err = v.Catalog.Marketplaces(v.ctx(), v.caller)
-		return err
-	})
-	reads.Go(func() (err error) {
-		newest, err = v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByNewest, Limit: homePlugins})
-		return err
-	})
-	popular, err := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByDownloads, Limit: homePlugins})
-	if err := cmp.Or(reads.Wait(), err); err != nil {
+	marketplaces, err := v.Catalog.Marketplaces(v.ctx(), v.caller)
+	if err != nil {
 		return err
 	}
 	slices.SortStableFunc(marketplaces.Marketplaces, func(a, b wire.Marketplace) int { return cmp.Compare(b.Plugins, a.Plugins) })
-	return v.show(homePage(v, overview(v, popular, newest, marketplaces.Marketplaces)))
+	// Each list takes a pass over the whole catalog. Downloads are ranked once a minute.
+	lists, err := v.fragments.get(v.ctx(), fmt.Sprintln("home", v.rights.Stamp(), time.Now().Unix()/60), func() (templ.Component, error) {
+		newest, newestErr := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByNewest, Limit: homePlugins})
+		popular, err := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByDownloads, Limit: homePlugins})
+		return homeLists(v, popular, newest), cmp.Or(newestErr, err)
+	})
+	if err != nil {
+		return err
+	}
+	return v.show(homePage(v, overview(v, lists, marketplaces.Marketplaces)))
 }
 
 func showResults(v *visit) error {

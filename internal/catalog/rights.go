@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/ident"
@@ -36,4 +37,15 @@ func (r Rights) Where(right auth.Right) (names []string) {
 		}
 	}
 	return names
+}
+
+// Stamp is equal for two callers, or two moments, whose searches find the same plugins and releases.
+func (r Rights) Stamp() string {
+	var stamp []byte
+	for _, s := range r.directory.all {
+		if r.caller.Can(auth.Read, &s.Marketplace) {
+			stamp = fmt.Appendf(stamp, "%d.%d.%d ", s.ID, s.Generation, s.Revision)
+		}
+	}
+	return string(stamp)
 }
