@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 	"net/http"
+
+	"orrery.internal/orrery/internal/cores"
 )
 
 // net/http sends an answer's first 4 KB on their own, and the rest in a second write. For a small
@@ -35,6 +37,7 @@ type joiningConn struct {
 }
 
 func (c *joiningConn) Write(p []byte) (int, error) {
+	cores.Shared.Answered()
 	switch {
 	case c.holdNext && len(p) <= firstWrite:
 		c.holdNext, c.held = false, append(c.held, p...)

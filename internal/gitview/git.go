@@ -10,10 +10,15 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"orrery.internal/orrery/internal/cores"
 )
 
 // gitTimeout is far more than the largest marketplace takes.
 const gitTimeout = 15 * time.Minute
+
+// yielding is the niceness that gives git a tenth of a core which a request also wants.
+const yielding = 10
 
 // settings are given on each run, so that nothing in the cache folder or the server's home decides anything.
 var settings = []string{
@@ -63,7 +68,13 @@ func (s *Server) run(ctx context.Context, purpose string, c command) error {
 	// In a group of its own, so that the children it started end with it.
 	git.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	git.Cancel, git.WaitDelay = func() error { return syscall.Kill(-git.Process.Pid, syscall.SIGKILL) }, time.Second
-	err := git.Run()
+	err := git.Start()
+	if err == nil {
+		if cores.Shared.Wanted() {
+			_ = syscall.Setpriority(syscall.PRIO_PGRP, git.Process.Pid, yielding) // it may have ended already
+		}
+		err = git.Wait()
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		return &gitError{c.args[0], strings.Join(strings.Fields(string(said.text)), " ")}
 	}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"runtime/debug"
 
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/marketplace"
 	"orrery.internal/orrery/internal/registry"
 	"orrery.internal/orrery/internal/release"
@@ -56,7 +57,13 @@ func (r *run) buildOffline(ctx context.Context, t task) result {
 		return result{name: t.entry.Name, err: err}
 	}
 	defer r.cores.Release(1)
-	return r.buildFrom(cmp.Or(t.from.offline, t.from.files), t)
+	built := result{name: t.entry.Name}
+	err := cores.Shared.Yielding(ctx, func() error {
+		built = r.buildFrom(cmp.Or(t.from.offline, t.from.files), t)
+		return built.err
+	})
+	built.err = err
+	return built
 }
 
 // buildOnline may wait for submodules and LFS files.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/marketplace"
 	"orrery.internal/orrery/internal/registry"
@@ -184,7 +185,7 @@ func (r *run) storeTarballs(ctx context.Context) error {
 	for i, built := range r.waiting {
 		tarballs[i] = store.Tarball{SHA256: built.candidate.SHA256, Size: built.candidate.Size, Content: built.tarball.Reader()}
 	}
-	return r.lock.AddTarballs(ctx, tarballs)
+	return cores.Shared.Yielding(ctx, func() error { return r.lock.AddTarballs(ctx, tarballs) })
 }
 
 func (c *collector) discardTarballs() {
@@ -200,8 +201,11 @@ func (r *run) publish(ctx context.Context) error {
 		return err
 	}
 	r.change.Mirror.Problems = r.problems()
-	applied, err := r.Registry.Apply(ctx, r.lock, r.mirror.ID, r.change)
-	if err != nil {
+	var applied registry.Applied
+	if err := cores.Shared.Yielding(ctx, func() (err error) {
+		applied, err = r.Registry.Apply(ctx, r.lock, r.mirror.ID, r.change)
+		return err
+	}); err != nil {
 		return err
 	}
 	r.made, r.held, r.weight = r.made+applied.Made, r.held+applied.Held, 0
