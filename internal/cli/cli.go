@@ -97,9 +97,6 @@ var (
 func Main() int {
 	// Most commands end before a collection would pay for itself.
 	debug.SetGCPercent(400)
-	var all commands
-	parser := kong.Must(&all, kong.Name("orrery"), kong.Description(description),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
 	a := newApp()
 	args := os.Args[1:]
 	if len(args) == 0 {
@@ -107,6 +104,9 @@ func Main() int {
 	} else if args[0] == "help" {
 		args = append(args[1:], "--help")
 	}
+	var all commands
+	parser := kong.Must(&all, onlyNamed(args), kong.Name("orrery"), kong.Description(description),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 110}))
 	parsed, err := parser.Parse(args)
 	if err != nil {
 		return a.exit(usageError(fmt.Sprintf("%v; see `%s --help`", err, commandOf(err))))
