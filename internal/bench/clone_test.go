@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -43,26 +44,40 @@ func BenchmarkClone(b *testing.B) {
 		return took
 	}, func(int) time.Duration { return clone(copied.URL) })
 
-	// http-backend's CPU is that of this process's children, so a clone's requests are made again without git as the client.
-	var replay []func()
+	// A clone's requests are made again without git as the client, since http-backend's CPU is that of this process's children.
+	// The same goes for Orrery, whose timers would otherwise count for as long as git takes to check what it got.
+	var requests []func(server daemon, repository string, headers ...string) string
 	git.Intercept(func(_ http.ResponseWriter, asked *http.Request) bool {
 		body := must(io.ReadAll(asked.Body))
 		asked.Body = io.NopCloser(bytes.NewReader(body))
-		replay = append(replay, func() {
-			daemon{b: b, url: git.URL}.call(asked.Method, asked.RequestURI, string(body), "Git-Protocol: version=2", "Content-Type: "+asked.Header.Get("Content-Type"))
+		requests = append(requests, func(server daemon, repository string, headers ...string) string {
+			answer, _ := server.call(asked.Method, strings.Replace(asked.RequestURI, "/copy.git", repository, 1), string(body),
+				append(headers, "Git-Protocol: version=2", "Content-Type: "+asked.Header.Get("Content-Type"))...)
+			return answer
 		})
 		return false
 	})
 	clone(copied.URL)
 	git.Intercept(nil)
-	theirs := inTurns(rounds, func(int) time.Duration {
-		before := childrenCPU()
-		for _, request := range replay {
-			request()
+	replay := func(cpu func() time.Duration, server daemon, repository string, headers ...string) func(int) time.Duration {
+		var first string
+		return func(int) time.Duration {
+			http.DefaultClient.CloseIdleConnections()
+			time.Sleep(time.Second) // so that the token is checked again
+			before, answer := cpu(), ""
+			for _, request := range requests {
+				answer = request(server, repository, headers...)
+			}
+			spent := cpu() - before
+			first = cmp.Or(first, answer)
+			expectIn(b, answer, "shallow "+strings.TrimSpace(tip))
+			expect(b, "a whole pack", strings.Contains(answer, "PACK") && strings.HasSuffix(answer, "0000") && len(answer) > len(first)*99/100, true)
+			return spent
 		}
-		return childrenCPU() - before
-	})[0]
-	compare("Repeated shallow clone, server CPU", median(spent), "`git http-backend`", theirs, atLeast(25))
+	}
+	cpu := inTurns(9, replay(r.cpu, r.daemon, "/m/m.git", bearer), replay(childrenCPU, daemon{b: b, url: git.URL}, "/copy.git"))
+	compare("Repeated shallow clone, server CPU for its requests", cpu[0], "`git http-backend`", cpu[1], atLeast(25))
+	note("Repeated shallow clone, all server CPU while git runs", spoken(median(spent)))
 	compare("Repeated shallow clone, time", wall[0], "`git http-backend`", wall[1], atMost(1))
 
 	plugins, first := r.expectMirrored("m", upstream), r.signedIndex("m").Plugins[0].Name

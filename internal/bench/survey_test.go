@@ -42,6 +42,7 @@ func BenchmarkSurveyPlugins(b *testing.B) {
 				c.heavy("A sync that changes every plugin", func() { expect(b, "releases", c.sync("m").NewReleases, size.plugins) })
 			}
 			c.surveyReads()
+			c.surveyPages()
 			c.surveyViews(repo)
 			c.surveyLaptop(repo)
 			c.surveyAdmin(repo)
@@ -76,9 +77,18 @@ func (c column) surveyReads() {
 		{plugin + "/compare?from=1.0.0&to=10.0.0", "plugin.json"}, {plugin + "/downloads", "total"},
 		{"/api/v1/exposure?event=Stop", "plugin-"}, {"/api/v1/exposure?runs=nothing", `"total":0`}, {"/api/v1/queue", "total"},
 		{"/api/v1/me", "account"}, {"/api/v1/accounts", "accounts"}, {"/api/v1/tokens", "tokens"}, {"/api/v1/audit", "marketplace.sync"},
-		{"/api/v1/receivers", "receivers"}, {"/", "<"},
+		{"/api/v1/receivers", "receivers"},
 	} {
 		c.request(read[0], read[1])
+	}
+}
+
+func (c column) surveyPages() {
+	for page := range strings.FieldsSeq(`/ /?q=plugin-7 /reference /marketplaces /m/m /m/m/plugin-0 /p/m/plugin-0/versions
+		/p/m/plugin-0/files/1.0.0/run.sh /p/m/plugin-0/compare?from=1.0.0&to=10.0.0 /p/m/plugin-0/downloads /p/m/plugin-0/manage
+		/review /exposure?event=Stop /new/mirror /new/hosted /syncs/1 /manage/m /manage/m/source /manage/m/webhook /manage/m/policy
+		/manage/m/members /tokens /accounts /notices /audit`) {
+		c.request(page, "</html>")
 	}
 }
 
@@ -144,6 +154,8 @@ func (c column) surveyAdmin(repo *gittest.Repo) {
 	})
 	c.once("A pick", func() { must(api.Pick(ctx, "picked", wire.NewPick{From: "m", Plugin: "plugin-3"})) })
 	c.request("/api/v1/marketplaces/picked/picks", "plugin-3")
+	c.request("/manage/picked/picks", "plugin-3")
+	c.request("/manage/picked/publishers", "</html>")
 	c.once("Ending a pick", func() { check(api.Unpick(ctx, "picked", "plugin-3")) })
 	for _, action := range []wire.Action{wire.Yank, wire.Unyank, wire.Revoke, wire.Reinstate} {
 		c.once(fmt.Sprintf("A decision (%s), and then the index", action), func() {
@@ -156,6 +168,7 @@ func (c column) surveyAdmin(repo *gittest.Repo) {
 	bumpAll(repo, plugins, 12)
 	c.heavy("A sync that holds every plugin", func() { expect(c.b, "held", c.sync("m").Held, plugins) })
 	c.request("/api/v1/queue?marketplace=m", "12.0.0")
+	c.request("/review?marketplace=m", "12.0.0")
 	c.heavy("Approving them all, and then the index", func() {
 		decision := wire.NewDecision{Action: wire.Approve}
 		for _, held := range must(api.Queue(ctx, wire.QueueQuery{Limit: plugins})).Releases {

@@ -21,7 +21,7 @@ var seed = must(strconv.ParseUint(cmp.Or(os.Getenv("ORRERY_BENCH_SEED"), fmt.Spr
 // promised has how the rows' names start, in the table's order. A whole run that lacks one says so.
 var promised = []string{
 	"First mirror", "Sync with nothing new", "Sync of a one-plugin commit", "200 external sources", "A tarball", "`marketplace.json`",
-	"Repeated shallow clone", "Fetch after", "Search, 200", "Search, 100,000", "A web page", "`orrery list`", "`orrery install`", "`orrery update`",
+	"Repeated shallow clone", "Fetch after", "Search, 200", "Search, 100,000", "Page", "`orrery list`", "`orrery install`", "`orrery update`",
 	"Idle server", "A 250 MiB release", "A review decision", "Mixed load",
 }
 
@@ -55,10 +55,14 @@ func TestMain(m *testing.M) {
 }
 
 func printTable() {
-	place := func(r row) uint { // -1 comes last
-		return uint(slices.IndexFunc(promised, func(start string) bool { return strings.HasPrefix(r.work, start) }))
+	places, place := map[row]uint{}, uint(0)
+	for _, r := range rows {
+		if !strings.HasPrefix(r.work, "Its ") { // such a row stays with the one before it
+			place = uint(slices.IndexFunc(promised, func(start string) bool { return strings.HasPrefix(r.work, start) })) // -1 comes last
+		}
+		places[r] = place
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(place(a), place(b)) })
+	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(places[a], places[b]) })
 	model := regexp.MustCompile(`model name\s*: (.*)|$`).FindSubmatch(must(os.ReadFile("/proc/cpuinfo")))[1]
 	fmt.Printf("\nSeed %d, on %d cores of %s.\n\n", seed, runtime.NumCPU(), cmp.Or(string(model), runtime.GOARCH))
 	printRow("Work", "Ours", "Theirs", "Ratio", "Target", "Result")
@@ -135,4 +139,9 @@ func short(d time.Duration) time.Duration {
 
 var timeUnit = regexp.MustCompile(`[nµm]?s$`)
 
-func spoken(d time.Duration) string { return timeUnit.ReplaceAllString(short(d).String(), " $0") }
+func spoken(d time.Duration) string {
+	if d >= time.Minute {
+		return digits(d.Seconds()) + " s"
+	}
+	return timeUnit.ReplaceAllString(short(d).String(), " $0")
+}
