@@ -1,15 +1,13 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/url"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"orrery.internal/orrery/internal/gittest"
-	"orrery.internal/orrery/internal/pgtest"
 	"orrery.internal/orrery/internal/servertest"
 	"orrery.internal/orrery/internal/wire"
 )
@@ -40,23 +38,52 @@ func BenchmarkLargeSearch(b *testing.B) {
 		files := gittest.Files{servertest.MarketplaceFile: servertest.Listing(entries...), "p/commands/go.md": "Go."}
 		r.orrery("admin", "mirror", fmt.Sprint("m", m), publish(git, fmt.Sprint(m), files).URL)
 	}
-	db := pgtest.Connect(b, "postgres:///postgres?user=orrery&host="+url.QueryEscape(filepath.Join(r.dataDir, "postgres")))
+	db := r.database()
 	must(db.Exec(b.Context(), plainTable))
 	must(db.Exec(b.Context(), `VACUUM ANALYZE`))
 	r.get("/api/v1/search?q=warm")
 
+	const rounds = 15
 	for _, c := range []struct {
 		name        string
 		from, words int
-	}{{"common", 8, 1}, {"rare", 1000, 1}, {"two common", 40, 2}} {
+	}{{"a common word", 8, 1}, {"a rare word", 1000, 1}, {"two common words", 40, 2}} {
 		query := func(round int) string { return strings.Join(w.words[c.from+round*c.words:][:c.words], " ") }
-		var totals []int
-		times := inTurns(15, timing(func(round int) {
-			var page wire.SearchPage
-			answer, _ := r.get("/api/v1/search?q=" + url.QueryEscape(query(round)))
-			check(json.Unmarshal([]byte(answer), &page))
-			totals = append(totals, page.Total)
-		}), timing(func(round int) { must(db.Exec(b.Context(), plainSearch, query(round))) }))
-		compare(fmt.Sprintf("Search, 100,000 plugins, new %s words (%d results)", c.name, median(totals)), times[0], "plain GIN query", times[1], atMost(0.5))
+		// Each side is timed until its answer's bytes have arrived. Both are read and checked afterwards.
+		var answers [rounds]string
+		var plainTotals, totals [rounds]int
+		times := inTurns(rounds,
+			timing(func(round int) { answers[round] = r.body("/api/v1/search?q=" + url.QueryEscape(query(round))) }),
+			timing(func(round int) {
+				check(db.QueryRow(b.Context(), plainSearch, query(round)).Scan(&plainTotals[round], nil, nil, nil))
+			}))
+		for round, answer := range answers {
+			page := decoded[wire.SearchPage](answer)
+			totals[round] = page.Total
+			expectFound(b, query(round), page, plainTotals[round])
+		}
+		compare(fmt.Sprintf("Search, 100,000 plugins, %s (%d results)", c.name, median(totals[:])), times[0], "the plain query", times[1], atMost(0.5))
+	}
+	// What a search costs before it has looked for anything, in the same turns.
+	floor := inTurns(rounds, timing(func(int) { r.get("/healthz") }), timing(func(round int) { must(db.Exec(b.Context(), plainSearch, w.words[1100+round])) }))
+	add(row{work: "Search, 100,000 plugins: a bare HTTP round trip, `/healthz`", ours: spoken(floor[0]), theirs: "the plain query for a rare word, " + spoken(floor[1])})
+	times := inTurns(rounds, timing(func(int) { r.get("/api/v1/search") }), timing(func(round int) { r.get(fmt.Sprint("/api/v1/search?offset=", 99_000+round)) }),
+		timing(func(round int) { r.get("/api/v1/search?q=" + w.words[3000+round] + "x") }))
+	note("Search, 100,000 plugins, no words: the first page, and one near the last", spoken(times[0])+", "+spoken(times[1]))
+	note("Search, 100,000 plugins, a word with a slip", spoken(times[2]))
+}
+
+// expectFound checks a page against the plain query, which counts the plugins that have every word.
+func expectFound(b *testing.B, query string, page wire.SearchPage, withEveryWord int) {
+	expect(b, query+": finds as many as the plain query", page.Total >= withEveryWord && withEveryWord > 0, true)
+	expect(b, query+": results", len(page.Results), min(page.Total, 20))
+	var counted int
+	for _, facet := range page.Facets.Marketplaces {
+		counted += facet.Count
+	}
+	expect(b, query+": facet counts", counted, page.Total)
+	for _, result := range page.Results {
+		text := result.Name + " " + result.Description + " " + result.Category
+		expect(b, query+": a word of it is in "+text, slices.ContainsFunc(strings.Fields(query), func(word string) bool { return strings.Contains(text, word) }), true)
 	}
 }

@@ -23,8 +23,10 @@ type corpus struct {
 	// sections are by number, with nil where one is free.
 	sections                  []*section
 	vocabulary                vocabulary
-	categories, kinds, agents values
-	sheets                    sync.Pool
+	categories, kinds, agents values[string]
+	// traits has the few combinations that occur, so that a search filters and counts each only once.
+	traits values[traits]
+	sheets sync.Pool
 }
 
 func newCorpus() *corpus {
@@ -33,10 +35,10 @@ func newCorpus() *corpus {
 
 // doc is all that a search reads of each match. It is small, and has no pointers for the collector to follow.
 type doc struct {
-	section, category int32
+	section, category, traits int32
 	// position is its place in byName.
 	position   int32
-	traits     traits
+	weights    weights
 	nameLength uint8
 }
 
@@ -62,32 +64,32 @@ type indexed struct {
 	wordsKey string
 }
 
-// traits are bit sets over the corpus's kinds and agents.
+// traits are what a release can be filtered by. kinds and agents are bit sets over the corpus's.
 type traits struct {
 	kinds, agents uint32
 	noCode        bool
 }
 
 // values numbers the values of a facet.
-type values struct {
-	names   []string
-	numbers map[string]int32
+type values[T comparable] struct {
+	all     []T
+	numbers map[T]int32
 }
 
-func (v *values) number(name string) int32 {
-	n, known := v.numbers[name]
+func (v *values[T]) number(value T) int32 {
+	n, known := v.numbers[value]
 	if !known {
-		if n = int32(len(v.names)); n == 0 {
-			v.numbers = map[string]int32{}
+		if n = int32(len(v.all)); n == 0 {
+			v.numbers = map[T]int32{}
 		}
-		v.names, v.numbers[name] = append(v.names, name), n
+		v.all, v.numbers[value] = append(v.all, value), n
 	}
 	return n
 }
 
 // bit is 0 for a value that no plugin has.
-func (v *values) bit(name string) uint32 {
-	if n, known := v.numbers[name]; known {
+func (v *values[T]) bit(value T) uint32 {
+	if n, known := v.numbers[value]; known {
 		return 1 << n
 	}
 	return 0
@@ -134,7 +136,7 @@ func (x *corpus) revise(s *section, r *revision) {
 	}
 	first := int32(len(x.docs))
 	for i, p := range r.added {
-		x.docs, x.records = append(x.docs, doc{section: s.number}), append(x.records, nil)
+		x.docs, x.records = append(x.docs, doc{section: s.number, weights: r.words.weights[i]}), append(x.records, nil)
 		s.docs[p.ID] = indexed{first + int32(i), r.words.keys[i]}
 		x.describe(first+int32(i), p, slugs)
 	}
@@ -154,6 +156,7 @@ func (x *corpus) describe(n int32, p *record, slugs map[string]string) {
 		for _, agent := range r.Agents {
 			x.agents.number(agent)
 		}
+		x.traits.number(x.traitsOf(r))
 	}
 	category, known := slugs[p.Listing.Category]
 	if !known {
@@ -161,7 +164,8 @@ func (x *corpus) describe(n int32, p *record, slugs map[string]string) {
 		slugs[p.Listing.Category] = category
 	}
 	doc := &x.docs[n]
-	x.records[n], doc.category, doc.traits, doc.nameLength = p, x.categories.number(category), x.traitsOf(p.latest), uint8(min(len(p.Name), 255))
+	x.records[n], doc.nameLength = p, uint8(min(len(p.Name), 255))
+	doc.category, doc.traits = x.categories.number(category), x.traits.number(x.traitsOf(p.latest))
 }
 
 // retire leaves of a doc only what keeps its place among the names, until the next sweep.
@@ -226,10 +230,10 @@ func (x *corpus) sweep() {
 	}
 	live := len(x.docs) - x.retired
 	renumbered, docs, records := make([]int32, len(x.docs)), make([]doc, 0, live), make([]*record, 0, live)
-	var categories values
+	var categories values[string]
 	for n, doc := range x.docs {
 		if renumbered[n] = -1; doc.section != noSection {
-			renumbered[n], doc.category = int32(len(docs)), categories.number(x.categories.names[doc.category])
+			renumbered[n], doc.category = int32(len(docs)), categories.number(x.categories.all[doc.category])
 			ofSection, id := x.sections[doc.section].docs, x.records[n].ID
 			ofSection[id] = indexed{renumbered[n], ofSection[id].wordsKey}
 			docs, records = append(docs, doc), append(records, x.records[n])

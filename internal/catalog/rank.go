@@ -8,21 +8,37 @@ import (
 	"orrery.internal/orrery/internal/ident"
 )
 
-// weights say, in tenths, how much a word counts in each place.
-type weights [places + 1]uint8
+// weights say how much a word counts in each place of one doc. At fullWeight and above, the doc surely has to do with the word.
+type weights [places]uint8
 
-var (
-	wholeWeights  = weights{inComponents: 10, inListing: 20, inName: 40}
-	prefixWeights = weights{inComponents: 10, inListing: 12, inName: 25}
+const fullWeight = 25
+
+// weightsOf makes each word count for less among many: a pack of thirty skills mentions nearly everything.
+func weightsOf(words [places]int) weights {
+	return weights{
+		inName:       100,
+		inListing:    uint8(max(60*80/(80+words[inListing]), fullWeight)),
+		inComponents: uint8(max(30*150/(150+words[inComponents]), 1)),
+	}
+}
+
+// likeness is how near a word is to the one typed, in tenths.
+type likeness uint8
+
+const (
+	sameStart likeness = 6
+	sameStem  likeness = 9
+	sameWord  likeness = 10
 )
 
 const (
-	guessWeight = 0.6
+	// guessWeight is the worth of a corrected word.
+	guessWeight = 0.8
 	// A result has a word of the query in its name, or this share of what the best result has of the
 	// query, by the rarity of the words. So a mention of "reviews" alone is no answer to "terraform reviews".
 	minCoverage = 0.5
 	// These lift an exact name above any sum of words.
-	sameWordsBonus, sameNameBonus = 1e5, 2e5
+	sameWordsBonus, sameNameBonus = 1e7, 2e7
 )
 
 // sheet is where one search does its sums. It is used again, so that a search costs what it matches, not what there is.
@@ -37,8 +53,9 @@ type sheet struct {
 
 type sum struct {
 	score, coverage float32
-	// weight is the best that the term at hand has in the doc.
-	weight uint8
+	// weight and cover are the best that the term at hand has in the doc.
+	weight uint16
+	cover  uint8
 	named  bool
 }
 
@@ -55,14 +72,19 @@ func (s *search) takeSheet() *sheet {
 }
 
 // mark notes the docs being searched that have one form of the term at hand.
-func (s *search) mark(sheet *sheet, w *word, weights weights) {
+func (s *search) mark(sheet *sheet, w *word, like likeness) {
 	having, sums, docs, open := sheet.having, sheet.sums, s.docs, s.open
 	for _, h := range w.hits {
-		if n := h.doc(); open[docs[n].section] {
-			if sums[n].weight == 0 {
+		n := h.doc()
+		if doc, sum := &docs[n], &sums[n]; open[doc.section] {
+			if sum.weight == 0 {
 				having = append(having, n)
 			}
-			sums[n].weight = max(sums[n].weight, weights[h.place()])
+			weight := doc.weights[h.place()]
+			sum.weight, sum.cover = max(sum.weight, uint16(weight)*uint16(like)), max(sum.cover, min(weight, fullWeight)*uint8(like))
+			if h.place() == inName && like >= sameStem {
+				sum.named = true
+			}
 		}
 	}
 	sheet.having = having
@@ -73,8 +95,8 @@ func (s *search) score(sheet *sheet, query string, terms []term) {
 	var most float32
 	for _, t := range terms {
 		sheet.having = sheet.having[:0]
-		for w, weights := range s.forms(t) {
-			s.mark(sheet, w, weights)
+		for w, like := range s.forms(t) {
+			s.mark(sheet, w, like)
 		}
 		rarity := float32(math.Log(1 + float64(s.size)/float64(max(len(sheet.having), 1))))
 		if t.guessed {
@@ -86,9 +108,8 @@ func (s *search) score(sheet *sheet, query string, terms []term) {
 				sheet.touched = append(sheet.touched, n)
 			}
 			sum.score += rarity * float32(sum.weight)
-			sum.coverage += rarity
-			sum.named, sum.weight = sum.named || sum.weight == wholeWeights[inName], 0
-			if sum.coverage > most {
+			sum.coverage += rarity * float32(sum.cover)
+			if sum.weight, sum.cover = 0, 0; sum.coverage > most {
 				most = sum.coverage
 			}
 		}

@@ -128,35 +128,45 @@ func (s *search) releaseOf(p *record) *store.Release {
 // filter counts the matches that pass every filter, and turns them, in place, into ranks.
 func (s *search) filter(matches []pair) ([]pair, wire.Facets) {
 	category, knownCategory := s.categories.numbers[s.category]
-	wanted := traits{kinds: s.kinds.bit(s.kind), agents: s.agents.bit(s.agent)}
-	categories, sections := make([]int, len(s.categories.names)), make([]int, len(s.sections))
-	var kinds, agents [32]int
-	var noCode int
-	ranks := matches[:0]
+	wanted, passes := traits{kinds: s.kinds.bit(s.kind), agents: s.agents.bit(s.agent)}, make([]bool, len(s.traits.all))
+	for i, has := range s.traits.all {
+		passes[i] = (s.kind == "" || has.kinds&wanted.kinds != 0) && (s.agent == "" || has.agents&wanted.agents != 0) && (!s.noCode || has.noCode)
+	}
+	categories, sections, byTraits := make([]int, len(s.categories.all)), make([]int, len(s.sections)), make([]int, len(passes))
+	ranks, byRelevance := matches[:0], s.order == "" || s.order == wire.ByRelevance
 	for _, match := range matches {
 		doc := &s.docs[match.low()]
-		if s.category != "" && (!knownCategory || doc.category != category) {
-			continue
-		}
-		has := doc.traits
+		has, merit := doc.traits, match.high()
 		if s.versions != nil {
 			r := s.releaseOf(s.records[match.low()])
 			if r == nil {
 				continue
 			}
-			has = s.traitsOf(r)
+			has = s.traits.numbers[s.traitsOf(r)]
 		}
-		if s.kind != "" && has.kinds&wanted.kinds == 0 || s.agent != "" && has.agents&wanted.agents == 0 || s.noCode && !has.noCode {
+		if !passes[has] || s.category != "" && (!knownCategory || doc.category != category) {
 			continue
 		}
-		ranks = append(ranks, pairOf(^s.merit(match), doc.position))
-		if has.noCode {
-			noCode++
+		if !byRelevance {
+			merit = s.merit(match.low())
 		}
+		ranks = append(ranks, pairOf(^merit, doc.position))
 		categories[doc.category]++
 		sections[doc.section]++
-		countBits(&kinds, has.kinds)
-		countBits(&agents, has.agents)
+		byTraits[has]++
+	}
+	return ranks, s.facets(categories, sections, byTraits)
+}
+
+func (s *search) facets(categories, sections, byTraits []int) wire.Facets {
+	var kinds, agents [32]int
+	var noCode int
+	for i, has := range s.traits.all {
+		addToEach(&kinds, has.kinds, byTraits[i])
+		addToEach(&agents, has.agents, byTraits[i])
+		if has.noCode {
+			noCode += byTraits[i]
+		}
 	}
 	names := make([]string, len(sections))
 	for i, count := range sections {
@@ -164,28 +174,26 @@ func (s *search) filter(matches []pair) ([]pair, wire.Facets) {
 			names[i] = s.sections[i].name
 		}
 	}
-	return ranks, wire.Facets{
-		Categories: facet(s.categories.names, categories), Marketplaces: facet(names, sections),
-		Kinds: facet(s.kinds.names, kinds[:]), Agents: facet(s.agents.names, agents[:]), NoCode: noCode,
+	return wire.Facets{
+		Categories: facet(s.categories.all, categories), Marketplaces: facet(names, sections),
+		Kinds: facet(s.kinds.all, kinds[:]), Agents: facet(s.agents.all, agents[:]), NoCode: noCode,
 	}
 }
 
-// merit is what the results are sorted by, highest first. Among equals the name decides.
-func (s *search) merit(match pair) uint32 {
+// merit is what the results are sorted by, highest first, in place of their relevance. Among equals the name decides.
+func (s *search) merit(doc int32) uint32 {
 	switch s.order {
-	case wire.ByName:
-		return 0
 	case wire.ByNewest:
-		return uint32(s.releaseOf(s.records[match.low()]).CreatedAt.Unix())
+		return uint32(s.releaseOf(s.records[doc]).CreatedAt.Unix())
 	case wire.ByDownloads:
-		return uint32(min(s.popularity[s.records[match.low()].ID], math.MaxUint32))
+		return uint32(min(s.popularity[s.records[doc].ID], math.MaxUint32))
 	}
-	return match.high()
+	return 0
 }
 
-func countBits(counts *[32]int, set uint32) {
+func addToEach(counts *[32]int, set uint32, count int) {
 	for ; set != 0; set &= set - 1 {
-		counts[bits.TrailingZeros32(set)]++
+		counts[bits.TrailingZeros32(set)] += count
 	}
 }
 

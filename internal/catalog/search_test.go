@@ -165,9 +165,46 @@ func TestTheIndexFollowsEveryChange(t *testing.T) {
 		repo.Commit(gittest.Files{servertest.MarketplaceFile: servertest.Listing(entries...)})
 		registry.Sync("m")
 		for _, animal := range animals {
-			if page, err := registry.Admin.Search(t.Context(), wire.SearchQuery{Words: animal}); err != nil || names(page) != strings.Join(having[animal], " ") {
+			if page, err := registry.Admin.Search(t.Context(), wire.SearchQuery{Words: animal, Sort: wire.ByName}); err != nil || names(page) != strings.Join(having[animal], " ") {
 				t.Fatalf("step %d, %s: %+v, %v; want %v", step, animal, page, err, having[animal])
 			}
+		}
+	}
+}
+
+func TestTheBestAnswerComesFirst(t *testing.T) {
+	t.Parallel()
+	files, entries := gittest.Files{"p/commands/a.md": ""}, []string{`{"name": "all-pack", "source": "./pack"}`}
+	for i := range 40 {
+		text := fmt.Sprintf("w%[1]da w%[1]db w%[1]dc w%[1]dd w%[1]de w%[1]df w%[1]dg w%[1]dh", i)
+		if i == 0 {
+			text = "rotate leaked keys quickly"
+		}
+		files[fmt.Sprintf("pack/skills/s%d/SKILL.md", i)] = "---\ndescription: " + text + "\n---\n"
+	}
+	for name, description := range map[string]string{
+		"sentinel": "Finds leaked keys", "access-audit": "Checks roles", "accessibility-scan": "Audit of pages", "cluster-kit": "Kubernetes manifests",
+		"database-mover": "Runs migrations", "dbt-runner": "Builds models", "calendly": "Booking links", "team-calendar": "Shared agenda", "why-not": "If no, then what",
+	} {
+		entries = append(entries, fmt.Sprintf(`{"name": %q, "source": "./p", "description": %q}`, name, description))
+	}
+	files[servertest.MarketplaceFile] = servertest.Listing(entries...)
+	registry, repo := servertest.Start(t, server.Config{}), gittest.NewRepo(t, t.TempDir())
+	repo.Commit(files)
+	registry.Mirror("m", repo.Dir)
+	for _, c := range []struct{ rule, query, want string }{
+		{"a pack's passing mention counts for little", "rotate leaked keys quickly", "sentinel"},
+		{"but it is found", "rotate", "all-pack"},
+		{"a long ending changes a word", "accessibility audit", "accessibility-scan"},
+		{"a short name finds the long one", "k8s", "cluster-kit"},
+		{"before the words that start with it", "db", "database-mover"},
+		{"in the plural too", "dbs", "database-mover"},
+		{"a slip that has another word's stem is still corrected", "team calender", "team-calendar"},
+		{"the words around a need say nothing", "why if not leaked", "sentinel"},
+	} {
+		page, err := registry.Admin.Search(t.Context(), wire.SearchQuery{Words: c.query})
+		if err != nil || len(page.Results) == 0 || page.Results[0].Name != c.want {
+			t.Errorf("%s: %q finds %+v, %v; want %s first", c.rule, c.query, page, err, c.want)
 		}
 	}
 }

@@ -57,8 +57,9 @@ type addedWords struct {
 	// texts are sorted, and stems are theirs.
 	texts, stems []string
 	byText       map[string]*word
-	// keys are by plugin.
-	keys []string
+	// keys and weights are by plugin.
+	keys    []string
+	weights []weights
 }
 
 // invert leaves the stems to be filled in. A plugin that is no longer listed has no words, and an empty key.
@@ -67,12 +68,13 @@ func invert(plugins []*record, stored []store.StoredWords) *addedWords {
 	for _, words := range stored {
 		byID[words.PluginID] = words
 	}
-	added := &addedWords{keys: make([]string, len(plugins)), byText: map[string]*word{}}
+	added := &addedWords{keys: make([]string, len(plugins)), weights: make([]weights, len(plugins)), byText: map[string]*word{}}
 	for i, p := range plugins {
 		words := byID[p.ID]
 		if added.keys[i] = words.Key; words.Key == p.WordsKey {
 			added.keys[i] = p.WordsKey // one copy is enough
 		}
+		var counts [places]int
 		for at, texts := range [places]string{inName: words.Name, inListing: words.Listing, inComponents: words.Components} {
 			for text := range strings.FieldsSeq(texts) {
 				w := added.byText[text]
@@ -81,8 +83,10 @@ func invert(plugins []*record, stored []store.StoredWords) *addedWords {
 					added.byText[w.text], added.texts = w, append(added.texts, w.text)
 				}
 				w.hits = append(w.hits, newHit(int32(i), place(at)))
+				counts[at]++
 			}
 		}
+		added.weights[i] = weightsOf(counts)
 	}
 	slices.Sort(added.texts)
 	return added
