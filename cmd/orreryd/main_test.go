@@ -171,8 +171,13 @@ func TestTheEmbeddedDatabaseKeepsItsData(t *testing.T) {
 			if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 				t.Fatal(err)
 			}
-			if <-server.ended; server.command.ProcessState.ExitCode() != 1 {
-				t.Fatalf("the server did not fail: %s", server.log())
+			servertest.Eventually(t, "Postgres to be started again", func() bool {
+				now, _ := os.ReadFile(pidFile)
+				_, err := server.client(token).Read(t.Context(), "/readyz", limit.Default().FileSize)
+				return err == nil && len(now) > 0 && !strings.HasPrefix(string(now), first+"\n")
+			})
+			if !bytes.Equal(served(), before) || server.signal(syscall.SIGTERM) != 0 {
+				t.Fatalf("the server did not recover: %s", server.log())
 			}
 		},
 	} {

@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -46,6 +47,8 @@ type Parts struct {
 	ClientDir string
 	// Ready fails while the server should get no traffic.
 	Ready func(context.Context) error
+	// IsOutage reports whether an error only means that the database is away.
+	IsOutage func(error) bool
 	// Stopping is closed when requests that only wait should end.
 	Stopping <-chan struct{}
 	Metrics  *prometheus.Registry
@@ -79,6 +82,10 @@ func New(parts Parts, sites ...func(*Host)) http.Handler {
 	a.get("/healthz", func(w http.ResponseWriter, _ *http.Request) error { return sendText(w, []byte("ok\n")) })
 	a.get("/readyz", a.ready)
 	a.get(wire.KeyPath, func(w http.ResponseWriter, _ *http.Request) error { return sendText(w, a.Catalog.PublicKey().File()) })
+	a.get(wire.KeysPath, func(w http.ResponseWriter, _ *http.Request) error {
+		w.Header()["Content-Type"], w.Header()["Cache-Control"] = jsonType, revalidate
+		return json.NewEncoder(w).Encode(a.Catalog.Keys())
+	})
 	// No metric names a marketplace or a plugin, so none needs a token.
 	a.router.Get("/metrics", promhttp.HandlerFor(parts.Metrics, promhttp.HandlerOpts{}).ServeHTTP)
 	a.get(wire.IndexPath("{marketplace}"), a.index)
@@ -153,7 +160,7 @@ func (a *api) ready(w http.ResponseWriter, r *http.Request) error {
 	defer cancel()
 	if err := a.Ready(ctx); err != nil {
 		a.Log.Warn("not ready", "error", err)
-		sendProblem(w, newProblem(http.StatusServiceUnavailable, "the server is stopping, or its database does not answer"))
+		sendProblem(w, newProblem(http.StatusServiceUnavailable, "the server is stopping, its database does not answer, or it lacks the signing key; its log says which"))
 		return nil
 	}
 	return sendText(w, []byte("ok\n"))

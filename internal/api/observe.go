@@ -2,9 +2,12 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -39,7 +42,7 @@ func newObserver(metrics prometheus.Registerer, log *slog.Logger) *observer {
 type recorder struct {
 	http.ResponseWriter
 	status, bytes int
-	caller        string
+	id, caller    string
 }
 
 func (r *recorder) WriteHeader(status int) {
@@ -63,23 +66,39 @@ func (r *recorder) ReadFrom(source io.Reader) (int64, error) {
 // Unwrap serves http.ResponseController.
 func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
+const idHeader = "X-Request-Id"
+
+type recorderKey struct{}
+
+func requestID(ctx context.Context) string { return ctx.Value(recorderKey{}).(*recorder).id }
+
+// idOf keeps a proxy's id for the request, so that both logs have the same, and otherwise makes one.
+func idOf(r *http.Request) string {
+	if given := r.Header[idHeader]; given != nil && usableID.MatchString(given[0]) {
+		return given[0]
+	}
+	return strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // it only tells log lines apart
+}
+
+var usableID = regexp.MustCompile(`^[A-Za-z0-9-]{8,64}$`)
+
 var noSniffing = []string{"nosniff"}
 
 func (o *observer) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, answer := time.Now(), &recorder{ResponseWriter: w}
-		w.Header()["X-Content-Type-Options"] = noSniffing
+		began, answer := time.Now(), &recorder{ResponseWriter: w, id: idOf(r)}
+		w.Header()["X-Content-Type-Options"], w.Header()[idHeader] = noSniffing, []string{answer.id}
 		defer func() {
 			if cause := recover(); cause != nil {
-				o.log.Error("request panicked", "cause", cause, "stack", string(debug.Stack()))
+				o.log.Error("request panicked", "id", answer.id, "cause", cause, "stack", string(debug.Stack()))
 				if answer.status != 0 || answer.bytes > 0 {
 					panic(http.ErrAbortHandler) // so that half an answer cannot pass for a whole one
 				}
-				sendProblem(answer, newProblem(http.StatusInternalServerError, "the registry failed; its log says why"))
+				sendProblem(answer, failure(answer.id))
 			}
 			o.observe(r, answer, began)
 		}()
-		next.ServeHTTP(answer, r)
+		next.ServeHTTP(answer, r.WithContext(context.WithValue(r.Context(), recorderKey{}, answer)))
 	})
 }
 
@@ -103,7 +122,7 @@ func (o *observer) observe(r *http.Request, answer *recorder, began time.Time) {
 	if o.log.Enabled(r.Context(), level) {
 		// Made by hand, since Logger would walk the stack for a source line that is never shown.
 		record := slog.NewRecord(began, level, "request", 0)
-		record.AddAttrs(slog.String("method", r.Method), slog.String("path", r.URL.Path), slog.Int("status", key.status),
+		record.AddAttrs(slog.String("id", answer.id), slog.String("method", r.Method), slog.String("path", r.URL.Path), slog.Int("status", key.status),
 			slog.Int("bytes", answer.bytes), slog.Int64("us", took.Microseconds()), slog.String("token", answer.caller))
 		_ = o.log.Handler().Handle(r.Context(), record)
 	}

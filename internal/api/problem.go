@@ -38,8 +38,17 @@ func (a *api) problem(ctx context.Context, err error) *huma.ErrorModel {
 	if ctx.Err() != nil {
 		return newProblem(http.StatusRequestTimeout, "the request was given up")
 	}
-	a.Log.Error("request failed", "error", err)
-	return newProblem(http.StatusInternalServerError, "the registry failed; its log says why")
+	id := requestID(ctx)
+	if a.IsOutage(err) {
+		a.Log.Warn("request failed", "id", id, "error", err)
+		return newProblem(http.StatusServiceUnavailable, "the registry's database does not answer; try again shortly")
+	}
+	a.Log.Error("request failed", "id", id, "error", err)
+	return failure(id)
+}
+
+func failure(requestID string) *huma.ErrorModel {
+	return newProblem(http.StatusInternalServerError, "the registry failed; its log says why, under the id "+requestID)
 }
 
 func sendProblem(w http.ResponseWriter, problem *huma.ErrorModel) {
@@ -56,5 +65,7 @@ func addAdvice(header http.Header, problem *huma.ErrorModel) {
 		header.Set("WWW-Authenticate", `Basic realm="Orrery"`) // git sends a token only after this
 	case http.StatusTooManyRequests:
 		header.Set("Retry-After", "60")
+	case http.StatusServiceUnavailable:
+		header.Set("Retry-After", "5")
 	}
 }

@@ -7,6 +7,7 @@ func init() {
 	reviewers := []string{reviewer, admin, operator}
 	maps.Copy(routes, map[string]route{
 		"PATCH " + marketplace + "/policy":            {body: `{}`, allowed: admins},
+		"GET /minisign.json":                          {allowed: everyone},
 		"GET /api/v1/queue":                           {fill: "?marketplace=m", allowed: reviewers},
 		"POST " + marketplace + "/decisions":          {body: `{"action": "approve", "releases": [{"plugin": "nope"}]}`, allowed: reviewers},
 		"GET " + plugin + "/compare":                  {fill: "?to=1.0.0", allowed: readers},

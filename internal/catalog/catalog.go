@@ -16,7 +16,7 @@ import (
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/ident"
-	"orrery.internal/orrery/internal/signing"
+	"orrery.internal/orrery/internal/secret"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/viewcache"
 )
@@ -30,7 +30,7 @@ const (
 // Catalog reads.
 type Catalog struct {
 	store     *store.Store
-	key       func() *signing.PrivateKey
+	keys      *secret.Secret
 	publicURL string
 
 	directory *store.Cached[directory]
@@ -47,10 +47,9 @@ type Catalog struct {
 // work counts what has been made again: snapshots, the plugins read for them, plugins' words, and indexes.
 type work struct{ snapshots, plugins, words, indexes atomic.Int64 }
 
-// New makes a Catalog whose links start with publicURL. key is called on each request for an index, and gives the same
-// pointer until the signing key changes. The caller closes the Catalog.
-func New(s *store.Store, key func() *signing.PrivateKey, views *viewcache.Cache, publicURL string) *Catalog {
-	c := &Catalog{store: s, key: key, views: views, corpus: newCorpus(), publicURL: strings.TrimRight(publicURL, "/")}
+// New makes a Catalog whose links start with publicURL. The caller closes the Catalog.
+func New(s *store.Store, keys *secret.Secret, views *viewcache.Cache, publicURL string) *Catalog {
+	c := &Catalog{store: s, keys: keys, views: views, corpus: newCorpus(), publicURL: strings.TrimRight(publicURL, "/")}
 	c.directory = store.NewCached(s, c.loadDirectory)
 	c.tarballs = otter.Must(&otter.Options[string, []byte]{
 		MaximumWeight: tarballCacheBytes, Weigher: func(_ string, content []byte) uint32 { return uint32(len(content) + 256) },
@@ -89,9 +88,6 @@ func (c *Catalog) CacheSizes() []CacheSize {
 func sizeOf[K comparable, V any](name string, cache *otter.Cache[K, V]) CacheSize {
 	return CacheSize{name, cache.WeightedSize(), cache.GetMaximum()}
 }
-
-// PublicKey verifies what the catalog serves.
-func (c *Catalog) PublicKey() signing.PublicKey { return c.key().Public() }
 
 // directory is the marketplaces at one epoch.
 type directory struct {

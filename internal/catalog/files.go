@@ -59,7 +59,7 @@ func (c *Catalog) Prepare(ctx context.Context, marketplace string) error {
 }
 
 func (c *Catalog) indexOf(s *snapshot) (*Index, error) {
-	return s.index.getIf(func(index *Index) bool { return index.key == c.key() }, func() (*Index, error) { return c.buildIndex(s) })
+	return s.index.getIf(func(index *Index) bool { return index.key == c.keys.SigningKey() }, func() (*Index, error) { return c.buildIndex(s) })
 }
 
 func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
@@ -91,7 +91,7 @@ func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	}
 	_, _ = compressor.Write(plain) // memory cannot fail
 	sum := sha256.Sum256(plain)
-	key := c.key()
+	key := c.keys.SigningKey()
 	signature := key.Sign(signing.DigestOf(plain), signing.IndexClaim(s.Name, s.Revision))
 	err = compressor.Close()
 	return &Index{Plain: plain, Gzipped: gzipped.Bytes(), Signature: signature, Hash: hex.EncodeToString(sum[:16]), key: key}, err
@@ -134,16 +134,4 @@ func (c *Catalog) Tarball(ctx context.Context, caller *auth.Caller, ref Ref) (Ta
 		}))
 	}
 	return Tarball{Release: r, Content: content}, err
-}
-
-// Signature returns a release's .minisig.
-func (c *Catalog) Signature(ctx context.Context, caller *auth.Caller, ref Ref) ([]byte, error) {
-	p, r, err := c.release(ctx, caller, ref)
-	if err == nil {
-		err = p.served(r)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return c.store.Signature(ctx, r.ID)
 }

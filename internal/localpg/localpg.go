@@ -43,9 +43,11 @@ type Options struct {
 
 // Server is a running Postgres.
 type Server struct {
-	folder  *os.File
-	process *os.Process
-	exited  chan struct{}
+	programs string
+	options  Options
+	folder   *os.File
+	process  *os.Process
+	exited   chan struct{}
 	// exit is set once exited is closed.
 	exit error
 }
@@ -74,14 +76,16 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{folder: folder, exited: make(chan struct{})}
-	if err := s.start(ctx, programs, options); err != nil {
+	s := &Server{programs: programs, options: options, folder: folder}
+	if err := s.Restart(ctx); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, programs string, options Options) error {
+// Restart starts a Postgres that has exited again, at the same URLs. No other method may be called meanwhile.
+func (s *Server) Restart(ctx context.Context) error {
+	programs, options := s.programs, s.options
 	waiting, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	// The socket asks for no password, so the folder's mode is what keeps others out.
@@ -97,6 +101,7 @@ func (s *Server) start(ctx context.Context, programs string, options Options) er
 		return err
 	}
 	started := make(chan error)
+	s.exited, s.exit = make(chan struct{}), nil
 	go s.supervise(command, started, options.Log)
 	if err := <-started; err != nil {
 		return fmt.Errorf("starting Postgres: %w", err)

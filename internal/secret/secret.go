@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
@@ -27,6 +28,9 @@ type Secret struct {
 	// SigningKeys come oldest first.
 	SigningKeys   []*signing.PrivateKey `json:"signingKeys"`
 	CredentialKey []byte                `json:"credentialKey"`
+
+	file  string
+	inUse atomic.Pointer[[]*signing.PrivateKey]
 }
 
 // Claim records a public key in the database if it has none, and returns the one that it has.
@@ -49,11 +53,10 @@ func Open(ctx context.Context, name string, claim Claim) (*Secret, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := s.SigningKey().Public().String()
-	if known, err = claim(ctx, own); err == nil && known != own {
-		err = fmt.Errorf("%s holds the signing key %s, but the database belongs to %s; use the secret file that was made with this database", name, own, known)
+	if known, err = claim(ctx, s.SigningKey().Public().String()); err != nil {
+		return nil, err
 	}
-	return s, err
+	return s, s.Use(known)
 }
 
 // Read reads the file, and asks no database.
@@ -62,7 +65,7 @@ func Read(name string) (*Secret, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s Secret
+	s := Secret{file: name}
 	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &s) != nil || s.Version != formatVersion ||
 		len(s.SigningKeys) == 0 || slices.Contains(s.SigningKeys, nil) || len(s.CredentialKey) != chacha20poly1305.KeySize {
 		return nil, fmt.Errorf("%s is damaged, or from a later Orrery; it is left untouched", name)
@@ -76,7 +79,11 @@ func Generate() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := json.MarshalIndent(Secret{formatVersion, []*signing.PrivateKey{key}, random(chacha20poly1305.KeySize)}, "", "  ")
+	return (&Secret{Version: formatVersion, SigningKeys: []*signing.PrivateKey{key}, CredentialKey: random(chacha20poly1305.KeySize)}).encode()
+}
+
+func (s *Secret) encode() ([]byte, error) {
+	content, err := json.MarshalIndent(s, "", "  ")
 	return append(content, '\n'), err
 }
 
@@ -99,14 +106,6 @@ func random(size int) []byte {
 	content := make([]byte, size)
 	_, _ = rand.Read(content) // it never fails
 	return content
-}
-
-// SigningKey is the current generation.
-func (s *Secret) SigningKey() *signing.PrivateKey { return s.SigningKeys[len(s.SigningKeys)-1] }
-
-// Holds reports whether a public key is that of any generation.
-func (s *Secret) Holds(publicKey string) bool {
-	return slices.ContainsFunc(s.SigningKeys, func(key *signing.PrivateKey) bool { return key.Public().String() == publicKey })
 }
 
 // Seal encrypts a credential so that it opens for this marketplace only.

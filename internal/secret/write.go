@@ -18,6 +18,10 @@ func WriteFile(name string, content []byte) error {
 
 // StreamFile is WriteFile for content that write produces.
 func StreamFile(name string, write func(io.Writer) error) error {
+	return replace(name, func(file *os.File) error { return write(file) })
+}
+
+func replace(name string, write func(*os.File) error) error {
 	file, err := os.CreateTemp(filepath.Dir(name), ".unfinished-")
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))

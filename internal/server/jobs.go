@@ -17,6 +17,7 @@ import (
 	"orrery.internal/orrery/internal/notify"
 	"orrery.internal/orrery/internal/registry"
 	"orrery.internal/orrery/internal/retention"
+	"orrery.internal/orrery/internal/secret"
 	"orrery.internal/orrery/internal/store"
 )
 
@@ -28,6 +29,7 @@ type Upkeep struct {
 // background is what runs with no request waiting for it.
 type background struct {
 	db      *store.Store
+	keys    *secret.Secret
 	rules   *registry.Registry
 	reads   *catalog.Catalog
 	syncs   *mirror.Worker
@@ -47,6 +49,7 @@ func (s *server) chores(b background) []chore {
 		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
 		{"watching over running syncs", store.BeatEvery, b.db.Beat},
 		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
+		{"following the signing key", time.Second, func(ctx context.Context) error { return followKey(ctx, b.db, b.keys) }},
 		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
 		{"saving download counts", 2 * time.Second, b.reads.SaveCounts},
 		{"ranking by downloads", time.Minute, b.reads.RankByDownloads},

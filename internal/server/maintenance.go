@@ -30,7 +30,8 @@ func Backup(ctx context.Context, config Config, log *slog.Logger, out io.Writer)
 
 // Restore loads a backup into an empty database, and migrates it.
 func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.Backup) error {
-	if _, err := config.secretFor(from.PublicKey); err != nil {
+	keys, err := config.secretFor(from.PublicKey)
+	if err != nil {
 		return err
 	}
 	s := &server{Config: config, log: log}
@@ -51,11 +52,10 @@ func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.
 		if len(strangers) > 0 {
 			log.Warn("left out tables that are not Orrery's", "tables", strangers)
 		}
-		migrated, err := store.Open(ctx, s.DatabaseURL, log)
-		if err != nil {
+		// Opening migrates. Clients may have followed a rotation since the backup, and never go back.
+		if err := s.useKey(ctx, keys.SigningKey().Public()); err != nil {
 			return fmt.Errorf("the backup is loaded, and the server's next start will finish the restore: %w", err)
 		}
-		migrated.Close()
 		return nil
 	})
 }

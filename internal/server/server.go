@@ -21,7 +21,6 @@ import (
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/catalog"
 	"orrery.internal/orrery/internal/gitview"
-	"orrery.internal/orrery/internal/localpg"
 	"orrery.internal/orrery/internal/mirror"
 	"orrery.internal/orrery/internal/notify"
 	"orrery.internal/orrery/internal/publish"
@@ -41,19 +40,15 @@ const (
 	patience = time.Minute
 )
 
-var errPostgresStopped = errors.New("the embedded Postgres has stopped")
-
 // server is a registry being started.
 type server struct {
 	Config
 	settings
 	log      *slog.Logger
 	listener net.Listener
-	// stop ends the run, for a cause.
-	stop context.CancelCauseFunc
 }
 
-// Run serves until ctx ends or a part fails. It calls ready with its own address once it answers.
+// Run serves until ctx ends. It calls ready with its own address once it answers.
 func Run(ctx context.Context, config Config, log *slog.Logger, ready func(url string)) (err error) {
 	s := &server{log: log}
 	if s.settings, err = config.check(); err != nil {
@@ -76,14 +71,12 @@ func Run(ctx context.Context, config Config, log *slog.Logger, ready func(url st
 	if s.publicURL == nil {
 		s.publicURL = ownURL(s.listener)
 	}
-	ctx, s.stop = context.WithCancelCause(ctx)
-	defer s.stop(nil)
 	if s.DatabaseURL == "" {
-		postgres, startErr := s.startPostgres(ctx)
+		stop, startErr := s.runPostgres(ctx)
 		if startErr != nil {
 			return startErr
 		}
-		defer func() { err = errors.Join(err, postgres.Stop()) }()
+		defer func() { err = errors.Join(err, stop()) }()
 	}
 	db, err := store.Open(ctx, s.DatabaseURL, log)
 	if err != nil {
@@ -112,19 +105,6 @@ func (s *server) lockDataDir(ctx context.Context) (unlock func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
-func (s *server) startPostgres(ctx context.Context) (*localpg.Server, error) {
-	postgres, err := localpg.Start(ctx, localpg.Options{Dir: s.path("postgres"), Programs: s.PostgresBin, Log: s.log})
-	if err != nil {
-		return nil, err
-	}
-	s.DatabaseURL = postgres.URL("postgres")
-	go func() {
-		<-postgres.Exited()
-		s.stop(errPostgresStopped)
-	}()
-	return postgres, nil
-}
-
 func (s *server) run(ctx context.Context, db *store.Store, ready func(url string)) error {
 	keys, err := secret.Open(ctx, s.secretFile(), db.ClaimPublicKey)
 	if err != nil {
@@ -137,7 +117,7 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	views := viewcache.New(s.path("cache/views"), s.cacheBytes)
-	rules, reads := registry.New(db, keys), catalog.New(db, keys.SigningKey, views, s.publicURL.String())
+	rules, reads := registry.New(db, keys), catalog.New(db, keys, views, s.publicURL.String())
 	defer reads.Close()
 	metrics.MustRegister(gauges{db, reads, views})
 
@@ -152,7 +132,7 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	}
 	fetcher, git := source.New(s.source), gitview.New(views, metrics)
 	notices := &notify.Service{Store: db, Secret: keys, Fetcher: fetcher, PublicURL: s.publicURL.String()}
-	stopJobs, err := s.startJobs(ctx, background{db, rules, reads, mirror.NewWorker(mirror.Parts{
+	stopJobs, err := s.startJobs(ctx, background{db, keys, rules, reads, mirror.NewWorker(mirror.Parts{
 		Store: db, Registry: rules, Fetcher: fetcher, Limits: s.limits, CacheDir: s.path("cache/sources"),
 		Changed: reads.Prepare, Log: s.log, Metrics: metrics,
 	}), notices, git})
@@ -164,8 +144,8 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 	handler, err := s.handler(api.Parts{
 		Auth: callers, SignIn: signIn, Publish: publishing, Notices: notices, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
 		Git: git, Python: pyindex.New(views),
-		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), Metrics: metrics, Log: s.log,
-		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), db.Ping(asking)) },
+		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), IsOutage: store.IsUnavailable, Metrics: metrics, Log: s.log,
+		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), followKey(asking, db, keys)) },
 	})
 	if err != nil {
 		return err
@@ -198,9 +178,6 @@ func (s *server) serve(ctx context.Context, handler http.Handler) error {
 	defer cancel()
 	if web.Shutdown(stopping) != nil {
 		_ = web.Close() // downloads that outlast the grace are cut
-	}
-	if cause := context.Cause(ctx); errors.Is(cause, errPostgresStopped) {
-		return cause
 	}
 	return nil
 }

@@ -102,6 +102,12 @@ var (
 	ErrOtherClaim = errors.New("the signature is for something else")
 )
 
+// Made reports whether a signature says that it is k's. Only Verify tells whether it is.
+func (k PublicKey) Made(signature []byte) bool {
+	var unverified minisign.Signature
+	return unverified.UnmarshalText(signature) == nil && unverified.KeyID == k.key.ID()
+}
+
 // Verify checks that signature is k's, over digest, and says exactly claim.
 func (k PublicKey) Verify(digest *Digest, signature []byte, claim Claim) error {
 	var unverified minisign.Signature

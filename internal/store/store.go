@@ -28,7 +28,7 @@ type Store struct {
 	log  *slog.Logger
 	// direct is for the connection that tells whether the link is up.
 	direct *pgx.ConnConfig
-	link *link
+	link   *link
 	events
 }
 
@@ -71,9 +71,6 @@ func (s *Store) Close() {
 	s.stopListening()
 	s.pool.Close()
 }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // NewJobClient makes a River client that runs this many jobs at once; with no workers it only enqueues.
 func (s *Store) NewJobClient(workers *river.Workers, atOnce int) (*river.Client[pgx.Tx], error) {
