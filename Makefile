@@ -58,10 +58,12 @@ deploy-check: dist
 	@.ci/need git postgres postgres-15 postgres-18 nginx curl openssl docker-compose helm promtool systemd-analyze
 	go test -tags deploy -count 1 -timeout 30m ./deploy
 
-# Two real replicas under load and faults.
-soak:
-	@.ci/need git postgres
-	go test -tags soak -count 1 -timeout 60m ./internal/soak
+# Two real replicas under load and faults. Linux only.
+FAULTS ?= 200
+SEED ?= 1
+soak: build
+	@.ci/need git postgres unshare
+	go test -tags soak -v -count 1 -timeout 60m -exec $(CURDIR)/internal/soak/small-disks ./internal/soak -faults $(FAULTS) -seed $(SEED)
 
 # BENCH picks rows by name, and REPO is a bare repository to mirror in place of the generated one.
 BENCH ?= .

@@ -28,8 +28,6 @@ type Access struct {
 	CIIssuer        []string      `name:"ci-issuer" placeholder:"FORGE=URL" help:"A CI system whose jobs can be trusted: github=URL or gitlab=URL. By default, the two public ones. Repeatable."`
 	TrustedProxy    []string      `placeholder:"CIDR" help:"A proxy whose X-Forwarded-For is believed. By default, loopback. Repeatable."`
 
-	Upkeep `embed:""`
-
 	// OIDCClientSecret has no flag, since anyone on the machine can read a command line.
 	OIDCClientSecret string `kong:"-"`
 }

@@ -35,6 +35,7 @@ type Config struct {
 	ClientDir   string           `placeholder:"DIR" help:"The clients to offer for download. By default, those beside this program."`
 	Limit       []string         `placeholder:"NAME=N" help:"Change a limit on input, such as plugin-size=512MiB. Repeatable."`
 
+	Upkeep `embed:""`
 	Access `embed:""`
 	Site   `embed:""`
 
