@@ -16,10 +16,9 @@ BEGIN
     WHERE id = coalesce(NEW.plugin_id, OLD.plugin_id) AND changed < (SELECT generation FROM marketplaces WHERE id = p.marketplace_id);
     RETURN NULL;
 END $$;
--- These are the columns that are kept in memory and can change.
-CREATE TRIGGER stamp AFTER INSERT OR DELETE OR UPDATE OF
-    state, prior_state, hold, decision, purged, branch_since, branch_last, retreated, extras, kinds, agents, logo, powers_key
-    ON releases FOR EACH ROW EXECUTE FUNCTION stamp_plugin_of_release();
+CREATE TRIGGER stamp AFTER INSERT OR DELETE ON releases FOR EACH ROW EXECUTE FUNCTION stamp_plugin_of_release();
+-- A signature is replaced alone, without the marketplace's lock, and is not kept in memory.
+CREATE TRIGGER stamp_update AFTER UPDATE ON releases FOR EACH ROW WHEN (OLD.signature = NEW.signature) EXECUTE FUNCTION stamp_plugin_of_release();
 
 -- The words of each listed plugin, by where they stand, with spaces between. So a change to a plugin rewrites one row.
 CREATE TABLE plugin_words (

@@ -60,7 +60,7 @@ func firstRequests(b *testing.B, size string, plugins int) {
 	}
 	afterSync := func(first func() time.Duration) func(int) time.Duration {
 		return func(int) time.Duration {
-			entries[0] = w.entry("plugin-0", "./own", 30)
+			entries[0] = w.entry("plugin-0", "./own", 20)
 			repo.Commit(gittest.Files{servertest.MarketplaceFile: servertest.Listing(entries...), "own/commands/go.md": w.prose(20)})
 			r.orrery("admin", "sync", "m")
 			newest = fmt.Sprint("0.0.0+r", must(strconv.Atoi(strings.TrimPrefix(newest, "0.0.0+r")))+1)

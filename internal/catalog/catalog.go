@@ -167,7 +167,7 @@ func (d *directory) visible(caller *auth.Caller) (shelves []*shelf, err error) {
 }
 
 // scope is the marketplace of this name or, with none, all that the caller can see, in the directory's order.
-func (c *Catalog) scope(ctx context.Context, caller *auth.Caller, name string) (*directory, []*shelf, error) {
+func (c *Catalog) scope(ctx context.Context, caller *auth.Caller, name string) (*directory, []*shelf, error) { //nolint:unparam // callers discard the directory
 	d, err := c.directory.Get(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -158,7 +158,7 @@ func window(ranks []pair, from, to int) []pair {
 // split moves the n least of some distinct ranks to the front.
 func split(ranks []pair, n int) {
 	for n > 0 && n < len(ranks) {
-		pivot, below := ranks[rand.IntN(len(ranks))], 0
+		pivot, below := ranks[rand.IntN(len(ranks))], 0 //nolint:gosec // any pivot gives the same result
 		for i, rank := range ranks {
 			// Swapping every time leaves no branch to mispredict.
 			ranks[i], ranks[below] = ranks[below], rank
