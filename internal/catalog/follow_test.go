@@ -6,15 +6,16 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/catalog"
 	"orrery.internal/orrery/internal/gittest"
 	"orrery.internal/orrery/internal/pgtest"
+	"orrery.internal/orrery/internal/secret"
 	"orrery.internal/orrery/internal/server"
 	"orrery.internal/orrery/internal/servertest"
 	"orrery.internal/orrery/internal/signing"
@@ -26,9 +27,10 @@ import (
 // world is a registry, and a replica's view of its database for catalogs that the test can look into.
 type world struct {
 	*servertest.Registry
-	t   *testing.T
-	db  *store.Store
-	key atomic.Pointer[signing.PrivateKey]
+	t       *testing.T
+	db      *store.Store
+	keys    *secret.Secret
+	keyFile string
 }
 
 func must[T any](value T, err error) T {
@@ -43,12 +45,13 @@ func newWorld(t *testing.T) *world {
 	w := &world{Registry: servertest.Start(t, server.Config{}), t: t}
 	w.db = must(store.Open(t.Context(), w.Config.DatabaseURL, slog.New(slog.DiscardHandler)))
 	t.Cleanup(w.db.Close)
-	w.key.Store(must(signing.GenerateKey()))
+	w.keyFile = filepath.Join(t.TempDir(), "secret.json")
+	w.keys = must(secret.Create(w.keyFile))
 	return w
 }
 
 func (w *world) catalog() *catalog.Catalog {
-	c := catalog.New(w.db, w.key.Load, viewcache.New(w.t.TempDir(), 1<<20), "http://registry.test")
+	c := catalog.New(w.db, w.keys, viewcache.New(w.t.TempDir(), 1<<20), "http://registry.test")
 	w.t.Cleanup(c.Close)
 	return c
 }
@@ -111,9 +114,10 @@ func TestAnIndexIsSignedWithTheCurrentKey(t *testing.T) {
 	w.mirror("m", servertest.Marketplace("a"))
 	c, claim := w.catalog(), signing.IndexClaim("m", w.Index("m").Revision)
 	for range 2 {
-		w.key.Store(must(signing.GenerateKey()))
+		key := must(secret.AddGeneration(w.keyFile))
+		w.Must(nil, w.keys.Use(key.String()))
 		index := must(c.Index(t.Context(), auth.Itself(), "m"))
-		w.Must(nil, w.key.Load().Public().Verify(signing.DigestOf(index.Plain), index.Signature, claim))
+		w.Must(nil, key.Verify(signing.DigestOf(index.Plain), index.Signature, claim))
 	}
 }
 
