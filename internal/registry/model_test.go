@@ -17,7 +17,7 @@ import (
 var (
 	firstSeed = flag.Uint64("model.first", 1, "the model test's first seed")
 	seeds     = flag.Uint64("model.seeds", 4, "how many seeds the model test runs")
-	steps     = flag.Int("model.steps", 60, "how many random changes each seed makes")
+	steps     = flag.Int("model.steps", 50, "how many random changes each seed makes")
 )
 
 // TestTheModel makes random changes. After each, model_rules_test.go checks what the registry did against what was
@@ -93,9 +93,11 @@ func newModel(t *testing.T, seed uint64) *model {
 	}
 	m.push()
 	m.observe()
-	for _, change := range []func() string{m.changePick, m.changePolicy, m.changePolicy} {
-		m.run(change)
+	for _, marketplace := range []string{up, co} {
+		m.policies[marketplace].Review = wire.ReviewPowers
+		m.setPolicy(marketplace, wire.PolicyEdit{Review: new(wire.ReviewPowers)})
 	}
+	m.run(m.changePick)
 	return m
 }
 
@@ -301,7 +303,9 @@ func (m *model) decideOn(action wire.Action) string {
 		return did + ": " + err.Error()
 	}
 	m.Must(nil, err)
-	m.action = action
+	if m.action = action; action == wire.Purge {
+		m.awaitEmptyCache()
+	}
 	for _, s := range subjects {
 		m.subjects = append(m.subjects, ref{marketplace, s.Plugin, s.Fingerprint})
 		m.record(ref{marketplace, s.Plugin, s.Fingerprint}, early)

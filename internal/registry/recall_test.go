@@ -199,10 +199,7 @@ func TestAPurgeLeavesNoBytes(t *testing.T) {
 	w.push(lint("1.2.0", "a").asPython())
 	w.decide(wire.Purge, up, "lint", "1.1.0")
 	w.equal(w.tablesWith(secret), []string{})
-	servertest.Eventually(t, "the cache to be emptied", func() bool {
-		_, err := os.Stat(filepath.Join(w.Config.DataDir, "cache", "wiped"))
-		return err == nil
-	})
+	w.awaitEmptyCache()
 	sources, _ := filepath.Glob(filepath.Join(w.Config.DataDir, "cache", "sources", "*"))
 	w.equal(sources, []string{})
 	warm()
@@ -216,6 +213,16 @@ func TestAPurgeLeavesNoBytes(t *testing.T) {
 	w.Must(nil, w.Admin.RemoveMarketplace(w.ctx(), up))
 	w.Mirror(up, w.repo.Dir)
 	w.equal(w.tablesWith(secret), []string{})
+}
+
+// awaitEmptyCache waits for the chore that follows a purge.
+func (w *world) awaitEmptyCache() {
+	var wipes string
+	w.Must(nil, pgtest.Connect(w.t, w.Config.DatabaseURL).QueryRow(w.ctx(), `SELECT wipes::text FROM registry`).Scan(&wipes))
+	servertest.Eventually(w.t, "the cache to be emptied", func() bool {
+		done, _ := os.ReadFile(filepath.Join(w.Config.DataDir, "cache", "wiped"))
+		return string(done) == wipes
+	})
 }
 
 // holds also looks into gzip.
