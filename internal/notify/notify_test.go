@@ -79,9 +79,9 @@ func (d delivery) verify(t *testing.T, secret string) (notice wire.Notice) {
 	return notice
 }
 
-func start(t *testing.T, config server.Config) (*servertest.Registry, *gittest.Repo) {
+func start(t *testing.T) (*servertest.Registry, *gittest.Repo) {
 	t.Parallel()
-	r, repo := servertest.Start(t, config), gittest.NewRepo(t, t.TempDir())
+	r, repo := servertest.Start(t, server.Config{}), gittest.NewRepo(t, t.TempDir())
 	repo.Commit(servertest.Marketplace("lint"))
 	r.Mirror("m", repo.Dir)
 	return r, repo
@@ -109,7 +109,7 @@ func awaitJobs(t *testing.T, r *servertest.Registry) {
 }
 
 func TestEachTopicIsSentOnceAndSigned(t *testing.T) {
-	r, repo := start(t, server.Config{})
+	r, repo := start(t)
 	r.Host("other")
 	all, some, elsewhere := newInbox(t), newInbox(t), newInbox(t)
 	secret := add(t, r.Admin, wire.NewReceiver{URL: all.URL}).Secret
@@ -147,7 +147,7 @@ func TestEachTopicIsSentOnceAndSigned(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	r, _ := start(t, server.Config{})
+	r, _ := start(t)
 	plain, slack := newInbox(t), newInbox(t)
 	secret := add(t, r.Admin, wire.NewReceiver{URL: plain.URL}).Secret
 	add(t, r.Admin, wire.NewReceiver{URL: slack.URL, Format: "slack"})
@@ -182,7 +182,7 @@ func failureOf(t *testing.T, r *servertest.Registry, as *wire.Client) (failure s
 }
 
 func TestAFailedNoticeIsSentAgainUnderItsID(t *testing.T) {
-	r, _ := start(t, server.Config{})
+	r, _ := start(t)
 	in := newInbox(t, http.StatusTemporaryRedirect)
 	secret := add(t, r.Admin, wire.NewReceiver{URL: in.URL + "/hunter2"}).Secret
 	attempts := in.await("test", 2)
@@ -201,7 +201,7 @@ func TestAFailedNoticeIsSentAgainUnderItsID(t *testing.T) {
 }
 
 func TestAMarketplacesAdminReachesOnlyAllowedAddresses(t *testing.T) {
-	r, _ := start(t, server.Config{})
+	r, _ := start(t)
 	in, token := newInbox(t), r.Token("lead", wire.RoleAdmin, "m")
 	lead := r.Client(token)
 	add(t, lead, wire.NewReceiver{URL: in.URL + "/hunter2", Marketplace: "m"})
@@ -216,7 +216,7 @@ func TestAMarketplacesAdminReachesOnlyAllowedAddresses(t *testing.T) {
 }
 
 func TestOnlyAdminsKeepReceivers(t *testing.T) {
-	r, _ := start(t, server.Config{})
+	r, _ := start(t)
 	in := newInbox(t)
 	lead, reviewer := r.Client(r.Token("lead", wire.RoleAdmin, "m")), r.Client(r.Token("reviewer", wire.RoleReviewer, "m"))
 	everything := add(t, r.Admin, wire.NewReceiver{URL: in.URL})

@@ -109,7 +109,8 @@ func IsHost(text string) bool { return plainHost.MatchString(text) }
 // HostsIn yields the host of each URL in text.
 func HostsIn(text []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for found := true; ; {
+		for {
+			var found bool
 			if _, text, found = bytes.Cut(text, []byte("://")); !found {
 				return
 			}

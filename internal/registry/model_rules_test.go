@@ -37,7 +37,7 @@ func (m *model) checkRules() {
 	}
 }
 
-func (m *model) isRevoked(r ref) bool { return m.revoked[r] || m.revoked[r.in(up)] }
+func (m *model) isRevoked(r ref) bool { return m.revoked[r] || m.revoked[r.inSource()] }
 
 func (m *model) noteQuarantines() {
 	for at, p := range m.now {
@@ -65,16 +65,16 @@ func (m *model) checkState(at ref, r wire.Release) {
 	_, known := m.contents[r.Fingerprint]
 	m.check(known, at, "no one gave it these files")
 	m.check((r.State == wire.StateRevoked) == m.isRevoked(at), at, "it is %s, and revoked=%t", r.State, m.isRevoked(at))
-	m.check(r.Purged == (m.purged[at] || m.purged[at.in(up)]), at, "purged=%t", r.Purged)
+	m.check(r.Purged == (m.purged[at] || m.purged[at.inSource()]), at, "purged=%t", r.Purged)
 	picked := at.marketplace == co && !m.published[at.plugin]
-	m.check(!picked || m.wasServed[at.in(up)], at, "it was picked, though its source never served it")
+	m.check(!picked || m.wasServed[at.inSource()], at, "it was picked, though its source never served it")
 	switch r.State {
 	case wire.StateLive:
 		versions, following := m.picks[at.plugin]
 		pinned := picked && (!following || versions == r.Version)
-		m.check(!m.yanked[at] && (pinned || !m.yanked[at.in(up)]), at, "it is live, though yanked")
+		m.check(!m.yanked[at] && (pinned || !m.yanked[at.inSource()]), at, "it is live, though yanked")
 	case wire.StateYanked:
-		m.check(m.yanked[at] || m.yanked[at.in(up)], at, "no one has yanked it")
+		m.check(m.yanked[at] || m.yanked[at.inSource()], at, "no one has yanked it")
 	case wire.StateHeld, wire.StateRejected:
 		m.check(!m.wasServed[at], at, "it was served before")
 		m.check((r.State == wire.StateRejected) == m.rejected[at], at, "it is %s, and rejected=%t", r.State, m.rejected[at])
@@ -137,7 +137,7 @@ func (m *model) wanted(at ref) (fingerprint string) {
 	} else if !picked {
 		return ""
 	}
-	switch source := m.now[at.in(up)]; {
+	switch source := m.now[at.inSource()]; {
 	case versions != "" && versions != "^1":
 		if i := slices.IndexFunc(source.Releases, func(r wire.Release) bool { return r.Version == versions && r.State.Served() }); i >= 0 {
 			return source.Releases[i].Fingerprint
@@ -179,7 +179,7 @@ func (m *model) checkNothingIsStuck(at ref) {
 		return
 	}
 	r := releaseIn(m.now, wanted)
-	if at.marketplace == co && m.picks[at.plugin] == "^1" && slices.ContainsFunc(m.now[at.in(up)].Releases, func(other wire.Release) bool {
+	if at.marketplace == co && m.picks[at.plugin] == "^1" && slices.ContainsFunc(m.now[at.inSource()].Releases, func(other wire.Release) bool {
 		return other.Fingerprint != wanted.fingerprint && m.contents[other.Fingerprint].version == m.contents[wanted.fingerprint].version
 	}) {
 		return // a range does not say which of two equal versions it takes

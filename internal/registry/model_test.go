@@ -43,7 +43,7 @@ type ref struct{ marketplace, plugin, fingerprint string }
 
 func (r ref) whole() ref { return ref{r.marketplace, r.plugin, ""} }
 
-func (r ref) in(marketplace string) ref { return ref{marketplace, r.plugin, r.fingerprint} }
+func (r ref) inSource() ref { return ref{up, r.plugin, r.fingerprint} }
 
 // model is what has been asked of the registry, and has succeeded.
 type model struct {
@@ -114,8 +114,9 @@ func (m *model) step() {
 	}
 	review, recall := decide(wire.Approve, wire.Approve, wire.Reject), decide(wire.Yank, wire.Yank, wire.Revoke)
 	undo := decide(wire.Unyank, wire.Unyank, wire.Reinstate, wire.Reinstate, wire.Reopen)
-	for !m.run(oneOf(m, m.edit, m.edit, m.edit, m.edit, m.revert, m.revert, m.restructure, m.addTag, m.upload, m.upload, m.changePick, m.changePick, m.changePolicy,
-		review, review, review, review, recall, recall, recall, undo, undo, undo, decide(wire.Purge, wire.Deprecate, wire.Undeprecate))) {
+	for done := false; !done; {
+		done = m.run(oneOf(m, m.edit, m.edit, m.edit, m.edit, m.revert, m.revert, m.restructure, m.addTag, m.upload, m.upload, m.changePick, m.changePick, m.changePolicy,
+			review, review, review, review, recall, recall, recall, undo, undo, undo, decide(wire.Purge, wire.Deprecate, wire.Undeprecate)))
 	}
 }
 

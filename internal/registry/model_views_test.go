@@ -61,6 +61,8 @@ func (m *model) checkAPI(at ref) (released bool) {
 		if m.wasServed[ref{at.marketplace, at.plugin, r.Fingerprint}] {
 			want[r.Version], status = r.State, map[bool]int{true: http.StatusGone, false: http.StatusOK}[r.State == wire.StateRevoked]
 		}
+		_, err := m.reader.Release(m.ctx(), at.marketplace, at.plugin, r.Version)
+		m.check((err == nil) == (status != http.StatusNotFound), at, "a reader who asks for %s is told: %v", r.Version, err)
 		for _, suffix := range []string{"", wire.SignatureSuffix} {
 			m.same(at, r.Version+".tar.gz"+suffix, m.read(wire.TarballPath(at.marketplace, at.plugin, r.Version)+suffix).Status, status)
 		}
@@ -84,7 +86,7 @@ func (m *model) checkIndex(marketplace string, listed map[string]content, revoke
 	for _, entry := range index.Plugins {
 		plugin := ref{marketplace, entry.Name, ""}
 		got[entry.Name] = m.shown(wire.Release{Version: entry.Version, Fingerprint: entry.Fingerprint})
-		m.same(plugin, "the index", []any{entry.Description, entry.Deprecated != ""}, []any{got[entry.Name].prose, m.deprecated[plugin] || m.deprecated[plugin.in(up)]})
+		m.same(plugin, "the index", []any{entry.Description, entry.Deprecated != ""}, []any{got[entry.Name].prose, m.deprecated[plugin] || m.deprecated[plugin.inSource()]})
 	}
 	for _, r := range index.Revoked {
 		recalled[r.Fingerprint] = true

@@ -54,8 +54,8 @@ func (w *world) contend(m string, first, second func() (any, error)) []error {
 	return errs
 }
 
-func (w *world) deciding(action wire.Action, m, plugin, version string) func() (any, error) {
-	subject := w.subject(m, plugin, version)
+func (w *world) deciding(action wire.Action, m, version string) func() (any, error) {
+	subject := w.subject(m, "lint", version)
 	return func() (any, error) { return w.try(w.reviewer, action, m, subject) }
 }
 
@@ -66,7 +66,7 @@ func TestTwoDecisionsHaveOneOutcome(t *testing.T) {
 		version       string
 	}{{wire.Approve, wire.Reject, "1.0.0"}, {wire.Reject, wire.Approve, "1.1.0"}, {wire.Approve, wire.Approve, "1.2.0"}} {
 		w.publish(lint(c.version, c.version))
-		errs := w.contend(co, w.deciding(c.first, co, "lint", c.version), w.deciding(c.second, co, "lint", c.version))
+		errs := w.contend(co, w.deciding(c.first, co, c.version), w.deciding(c.second, co, c.version))
 		w.Must(nil, errs[0])
 		w.refused(http.StatusConflict, "was "+string(c.first)+", by reviewer")(nil, errs[1])
 		w.equal(len(w.audited(co, "release.approve"))+len(w.audited(co, "release.reject")), i+1)
@@ -76,7 +76,7 @@ func TestTwoDecisionsHaveOneOutcome(t *testing.T) {
 	// Each of these was compared with a latest release that the other replaces.
 	w.publish(lint("2.0.0", "a"))
 	w.publish(lint("3.0.0", "b"))
-	w.refused(http.StatusConflict, "review it again")(nil, w.contend(co, w.deciding(wire.Approve, co, "lint", "2.0.0"), w.deciding(wire.Approve, co, "lint", "3.0.0"))[1])
+	w.refused(http.StatusConflict, "review it again")(nil, w.contend(co, w.deciding(wire.Approve, co, "2.0.0"), w.deciding(wire.Approve, co, "3.0.0"))[1])
 }
 
 // Whichever comes first changes what the other is compared with.
@@ -84,7 +84,7 @@ func TestADecisionAndASyncHaveOneOutcome(t *testing.T) {
 	w := newWorld(t, wire.ReviewPowers, lint("1.0.0", "a"))
 	w.push(lint("1.1.0", "b"))
 	w.commit(lint("1.2.0", "a"))
-	errs := w.contend(up, w.syncing(up), w.deciding(wire.Approve, up, "lint", "1.1.0"))
+	errs := w.contend(up, w.syncing(up), w.deciding(wire.Approve, up, "1.1.0"))
 	w.Must(nil, errs[0])
 	w.refused(http.StatusConflict, "review it again")(nil, errs[1])
 	w.want(up, "lint", "1.0.0=live 1.1.0=held:powers 1.2.0=latest")
@@ -92,7 +92,7 @@ func TestADecisionAndASyncHaveOneOutcome(t *testing.T) {
 
 	w.push(lint("1.3.0", "c"))
 	w.commit(lint("1.4.0", "a"))
-	w.Must(nil, errors.Join(w.contend(up, w.deciding(wire.Approve, up, "lint", "1.3.0"), w.syncing(up))...))
+	w.Must(nil, errors.Join(w.contend(up, w.deciding(wire.Approve, up, "1.3.0"), w.syncing(up))...))
 	w.want(up, "lint", "1.0.0=live 1.1.0=held:powers 1.2.0=live 1.3.0=latest 1.4.0=held:powers")
 	approvals, syncs := w.audited(up, "release.approve"), w.audited(up, "marketplace.sync")
 	w.equal([]any{len(approvals), approvals[0].Subject, approvals[0].ID < syncs[len(syncs)-1].ID}, []any{1, "lint 1.3.0", true})
@@ -101,7 +101,7 @@ func TestADecisionAndASyncHaveOneOutcome(t *testing.T) {
 func TestAPickThatRacesARevocationDoesNotKeepTheRelease(t *testing.T) {
 	w := newWorld(t, wire.ReviewOff, lint("1.0.0", "a"))
 	pick := func() (any, error) { return w.Admin.Pick(w.ctx(), co, wire.NewPick{From: up, Plugin: "lint"}) }
-	w.Must(nil, errors.Join(w.contend(up, pick, w.deciding(wire.Revoke, up, "lint", "1.0.0"))...))
+	w.Must(nil, errors.Join(w.contend(up, pick, w.deciding(wire.Revoke, up, "1.0.0"))...))
 	w.want(co, "lint", "1.0.0=revoked")
 }
 
