@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// The blocked list is Orrery's own: commands that no hook has a reason to run. docs/card.md repeats it.
+// The blocked list is Orrery's own: commands that no hook has a reason to run. docs/formats.md repeats it.
 
 var (
 	vitalFolders = []string{
