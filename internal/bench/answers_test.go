@@ -64,8 +64,9 @@ func (r *registry) signedTarball(marketplace string, entry wire.IndexEntry) stri
 	return tarball
 }
 
-// expectMirrored checks that each listed release has its folder's files, by git's own ids. It returns the folders.
-func (r *registry) expectMirrored(marketplace string, repo *gittest.Repo) (folders []string) {
+// expectMirrored checks that each release listed in "m" has its folder's files, by git's own ids. It returns the folders.
+func (r *registry) expectMirrored(repo *gittest.Repo) (folders []string) {
+	const marketplace = "m"
 	for _, entry := range r.signedIndex(marketplace).Plugins {
 		from := must(r.api().Plugin(r.b.Context(), marketplace, entry.Name)).Latest.Provenance
 		folders = append(folders, from.Folder)

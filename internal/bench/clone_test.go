@@ -80,7 +80,7 @@ func BenchmarkClone(b *testing.B) {
 	note("Repeated shallow clone, all server CPU while git runs", spoken(median(spent)))
 	compare("Repeated shallow clone, time", wall[0], "`git http-backend`", wall[1], atMost(1))
 
-	plugins, first := r.expectMirrored("m", upstream), r.signedIndex("m").Plugins[0].Name
+	plugins, first := r.expectMirrored(upstream), r.signedIndex("m").Plugins[0].Name
 	var refreshes []time.Duration
 	for round := range 5 {
 		upstream.Commit(gittest.Files{path.Join(plugins[0], "CHANGES.md"): fmt.Sprint(round)})

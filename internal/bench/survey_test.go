@@ -202,7 +202,7 @@ func BenchmarkSurveyFiles(b *testing.B) {
 			repo, checkout := publish(git, "m.git", files), filepath.Join(b.TempDir(), "checkout")
 			latest := func() string { return c.signedIndex("m").Plugins[0].Fingerprint }
 			c.heavy("First mirror", func() { c.orrery("admin", "mirror", "m", repo.URL) })
-			c.expectMirrored("m", repo)
+			c.expectMirrored(repo)
 			c.orrery("marketplace", "add", c.url+"/m/m")
 			c.command(1, "show plugin-0", "run.sh")
 			c.command(1, "install plugin-0 --approve", "1.0.0", latest())

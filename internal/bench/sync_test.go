@@ -48,7 +48,7 @@ func BenchmarkSync(b *testing.B) {
 			r.orrery("admin", "mirror", "m", repo.URL)
 			expect(b, "a search finds plugins", decoded[wire.SearchPage](r.body("/api/v1/search?q=skill")).Total > 0, true)
 		})
-		peaks, plugins = append(peaks, r.megabytes("VmHWM")), r.expectMirrored("m", repo)
+		peaks, plugins = append(peaks, r.megabytes("VmHWM")), r.expectMirrored(repo)
 		return took
 	}, timing(func(int) {
 		clone = filepath.Join(b.TempDir(), "clone")
@@ -79,7 +79,7 @@ func BenchmarkSync(b *testing.B) {
 	}
 	compare("Sync of a one-plugin commit", median(times), "our first mirror", first[0], atMost(0.25))
 	compareAmounts("Sync of a one-plugin commit, fetched", " bytes", float64(median(ours)), "`git fetch`", float64(median(theirs)), atMost(1.5))
-	r.expectMirrored("m", repo)
+	r.expectMirrored(repo)
 }
 
 func BenchmarkExternalSources(b *testing.B) {
