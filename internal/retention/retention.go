@@ -44,6 +44,9 @@ func (s Sweeper) sweep(ctx context.Context, m store.Marketplace, cutoff time.Tim
 	for _, plugin := range append(expiry.Plugins, store.ExpiredPlugin{}) {
 		cut := store.Cut{PluginID: plugin.ID, Revision: expiry.Revision}
 		view, err := s.Catalog.View(ctx, auth.Itself(), m.Name, plugin.Name)
+		if err == nil && view.Purges != m.Purges {
+			return nil // one of the two has missed a purge; the next sweep tries again
+		}
 		if err == nil {
 			cut.Commit, err = s.Git.CommitAt(ctx, view, cut.Revision)
 		} else if errors.Is(err, fault.NotFound) {

@@ -142,3 +142,18 @@ func TestWhatWasOfUseWithinThePeriodStays(t *testing.T) {
 		t.Errorf("it has %s", got)
 	}
 }
+
+func TestAReleaseInThePythonIndexStays(t *testing.T) {
+	w := &world{servertest.Start(t, server.Config{}), t, gittest.NewRepo(t, t.TempDir())}
+	w.repo.Commit(servertest.Marketplace("lint", "snake"))
+	w.repo.Commit(gittest.Files{"snake/pyproject.toml": "[project]\nname = 'snake'\n[project.entry-points.'maestro.agents']\nsnake = 'snake:Snake'\n"})
+	w.Mirror("m", w.repo.Dir)
+	for n := 1; n <= 3; n++ {
+		w.repo.Commit(servertest.Plugin("lint", fmt.Sprintf("1.%d.0", n), ""))
+		w.push(servertest.Plugin("snake", fmt.Sprintf("1.%d.0", n), ""))
+	}
+	w.restart(50*time.Millisecond, 1)
+	if lint, snake := w.versions("m", "lint"), w.versions("m", "snake"); lint != "1.1.0 1.2.0 1.3.0" || snake != "1.0.0 "+lint {
+		t.Errorf("lint has %s, and snake %s", lint, snake)
+	}
+}

@@ -38,7 +38,8 @@ type ExpiredPlugin struct {
 const fallbacks = "3"
 
 // expired selects the releases of the mirror $1 that have been of no use since the revision $2 and the time $3.
-// A release on which something was decided stays, or it would return undecided.
+// A release on which something was decided stays, or it would return undecided. So does one in the Python index, or its
+// project and version there would pass to the next that asks. That is read from the text, since -> refuses JSON with a NUL.
 const expired = `
 	WITH shown AS (SELECT plugin_id, revision, coalesce(release_id, retained_id) AS id FROM revision_entries WHERE marketplace_id = $1),
 	needed AS (
@@ -46,10 +47,11 @@ const expired = `
 		UNION SELECT id FROM shown WHERE revision > $2),
 	own AS (
 		SELECT r.id, r.plugin_id, p.name, r.sha256, r.fingerprint, r.state, r.created_at, r.id IN (p.latest_id, p.head_id) AS current,
+			r.extras::text LIKE '%"python":%' AS python,
 			row_number() OVER (PARTITION BY r.plugin_id, r.state ORDER BY r.branch_last DESC, r.id DESC) AS newest` + fromReleases + `
 		WHERE p.marketplace_id = $1 AND EXISTS (SELECT FROM mirrors WHERE marketplace_id = $1))
 	SELECT id, plugin_id, name, sha256 FROM own
-	WHERE NOT current AND created_at < $3 AND (state = 'held' OR state = 'live' AND newest > ` + fallbacks + `)
+	WHERE NOT current AND created_at < $3 AND (state = 'held' OR state = 'live' AND NOT python AND newest > ` + fallbacks + `)
 		AND NOT EXISTS (SELECT FROM needed WHERE needed.id = own.id)
 		AND NOT EXISTS (SELECT FROM fetchers WHERE plugin_id = own.plugin_id AND release_id = own.id AND last_at >= $3)
 		AND NOT EXISTS (
@@ -89,8 +91,9 @@ func (l *SyncLock) Expire(ctx context.Context, m Marketplace, e Expiry, cuts []C
 		}
 		queueCollapse(batch, m.ID, e.Revision, plugins)
 		batch.Queue(deleteUnusedTarballs, m.ID)
-		batch.Queue(`DELETE FROM fetchers WHERE plugin_id = ANY($1) AND release_id = ANY($2)`, plugins, gone)
+		// In the order in which AddFetches locks them.
 		batch.Queue(`DELETE FROM downloads WHERE plugin_id = ANY($1) AND release_id = ANY($2)`, plugins, gone)
+		batch.Queue(`DELETE FROM fetchers WHERE plugin_id = ANY($1) AND release_id = ANY($2)`, plugins, gone)
 		batch.Queue(`UPDATE marketplaces SET purges = purges + 1, generation = generation + 1 WHERE id = $1`, m.ID)
 		queueEvent(batch, new(Operator.Did("marketplace.retain", m, "", fmt.Sprintf("%d releases unused since %s", len(gone), e.Cutoff.UTC().Format(time.RFC3339)))))
 		return t.tx.SendBatch(ctx, batch).Close()
