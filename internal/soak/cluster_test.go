@@ -122,7 +122,7 @@ func (c *cluster) crashPostgres() {
 
 func (c *cluster) start(r *replica) {
 	r.process = exec.CommandContext(context.WithoutCancel(c.t.Context()), orreryd, "serve", "--listen", r.address, "--data-dir", r.dataDir,
-		"--database-url", r.link.URL, "--secret-file", c.path("secret.json"), "--public-url", c.front.URL, "--cache-size", "32MiB", "--log-level", "warn")
+		"--database-url", r.link.URL, "--secret-file", c.path("secret.json"), "--public-url", c.front.URL, "--cache-size", "32MiB")
 	log := must(os.OpenFile(c.path("log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))
 	defer log.Close()
 	r.process.Env, r.process.Stderr = []string{"PATH=" + os.Getenv("PATH"), "ORRERY_ADMIN_TOKEN=" + servertest.AdminToken}, log

@@ -55,6 +55,12 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 	if was, is := usage[0], usage[1]; is.goroutines > was.goroutines+20 || is.files > was.files+20 || is.heap > was.heap+16<<20 {
 		t.Errorf("a replica has grown from %+v to %+v", was, is)
 	}
+	if l.stalest > time.Second {
+		t.Errorf("a replica left out a publish that had been acknowledged %v before it was asked", l.stalest)
+	}
+	if len(l.approved) == 0 {
+		t.Error("nothing was ever approved, so no decision was checked")
+	}
 	for user := range l.users() {
 		if l.done[user] == 0 {
 			t.Errorf("no %s ever succeeded", user)
@@ -147,8 +153,11 @@ func (l *load) checkEverything() (downloaded int) {
 
 // explainFailures reports each answer of 500 with what the replicas logged of it, and any panic.
 func (c *cluster) explainFailures() {
-	log := string(must(os.ReadFile(c.path("log"))))
-	for line := range strings.Lines(log) {
+	var warnings strings.Builder
+	for line := range strings.Lines(string(must(os.ReadFile(c.path("log"))))) {
+		if !strings.Contains(line, `"level":"INFO"`) {
+			warnings.WriteString(line)
+		}
 		if strings.Contains(line, "panic") || strings.Contains(line, servertest.AdminToken) {
 			c.t.Errorf("the log has: %s", line)
 		}
@@ -161,7 +170,7 @@ func (c *cluster) explainFailures() {
 	if len(c.failures) > 0 {
 		c.t.Errorf("%d requests were answered with 500, where a fault should give 503", len(c.failures))
 	}
-	if c.t.Failed() {
+	if log := warnings.String(); c.t.Failed() {
 		c.t.Logf("the log ends:\n%s", log[max(0, len(log)-4000):])
 	}
 }
