@@ -63,6 +63,9 @@ func (c *Config) check() (s settings, err error) {
 	if _, err := os.Stat(c.SecretFile); c.SecretFile != "" && err != nil {
 		return s, fmt.Errorf("--secret-file: %w; for a new registry, make one with `orreryd new-secret`", err)
 	}
+	if c.Retain < 0 {
+		return s, errors.New("--retain must be a length of time, such as 2160h, and not negative")
+	}
 	if s.limits, err = limit.Parse(c.Limit); err != nil {
 		return s, err
 	}

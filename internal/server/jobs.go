@@ -67,7 +67,9 @@ func (s *server) startJobs(ctx context.Context, b background) (stop func(), err 
 	workers := river.NewWorkers()
 	river.AddWorker(workers, b.syncs)
 	river.AddWorker(workers, b.notices)
-	jobs, err := b.db.NewJobClient(workers, mirror.SyncsAtOnce)
+	// A sync holds one connection and borrows others, so syncs that had a small pool to themselves would wait for ever.
+	_, _, connections := b.db.Connections()
+	jobs, err := b.db.NewJobClient(workers, max(1, min(mirror.SyncsAtOnce, int(connections)/2-1)))
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 
 	"orrery.internal/orrery/internal/secret"
@@ -9,19 +10,19 @@ import (
 	"orrery.internal/orrery/internal/store"
 )
 
-// RotateKey has every replica sign with the secret file's last key, which it first adds unless one is waiting there.
+// RotateKey has every replica sign with the secret file's last key. To a data folder's own file it first adds one, unless one is waiting there.
 func RotateKey(ctx context.Context, config Config, log *slog.Logger) (next signing.PublicKey, err error) {
 	s := &server{Config: config, log: log}
 	err = s.maintain(ctx, func(db *store.Maintenance) error {
-		origin, err := db.Origin(ctx)
+		keys, inUse, err := config.currentSecret(ctx, db)
 		if err != nil {
 			return err
 		}
-		keys, err := config.secretFor(origin.PublicKey)
-		if err != nil {
-			return err
-		}
-		if next = keys.SigningKey().Public(); next.String() == origin.PublicKey {
+		if next = keys.SigningKey().Public(); next.String() == inUse {
+			// A key that only this copy has would leave every replica unready.
+			if config.SecretFile != "" {
+				return fmt.Errorf("%s has no new key; run `orreryd new-key` on it, give it to every replica, and then rotate", config.SecretFile)
+			}
 			if next, err = secret.AddGeneration(config.secretFile()); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"orrery.internal/orrery/client"
@@ -125,4 +126,22 @@ func TestAReplicaWithoutTheNewKeyIsNotReadyUntilItHasIt(t *testing.T) {
 	if rotate(t, first.Config, first, second).String() != waiting.String() {
 		t.Error("the waiting key was passed over")
 	}
+}
+
+func TestARotationThatReplicasCouldNotFollowIsRefused(t *testing.T) {
+	t.Parallel()
+	registry := servertest.Start(t, server.Config{})
+	file, db := filepath.Join(registry.Config.DataDir, "secret.json"), pgtest.Connect(t, registry.Config.DatabaseURL)
+	refused := func(config server.Config, why string) {
+		t.Helper()
+		_, err := server.RotateKey(t.Context(), config, slog.New(slog.DiscardHandler))
+		keys, unread := secret.Read(file)
+		registry.Must(nil, unread)
+		if err == nil || !strings.Contains(err.Error(), why) || len(keys.SigningKeys) != 1 {
+			t.Errorf("%v, leaving %d keys", err, len(keys.SigningKeys))
+		}
+	}
+	refused(server.Config{DatabaseURL: registry.Config.DatabaseURL, SecretFile: file}, "new-key")
+	registry.Must(db.Exec(t.Context(), `UPDATE schema_migrations SET version = version - 1`))
+	refused(registry.Config, "earlier Orrery")
 }

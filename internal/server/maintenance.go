@@ -64,14 +64,7 @@ func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.
 func Verify(ctx context.Context, config Config, log *slog.Logger, report func(verify.Failure)) (totals verify.Totals, err error) {
 	s := &server{Config: config, log: log}
 	err = s.maintain(ctx, func(db *store.Maintenance) error {
-		origin, err := db.Origin(ctx)
-		if err != nil {
-			return err
-		}
-		if origin.Schema < store.LatestSchema() {
-			return errors.New("the database is from an earlier Orrery, and verify changes nothing; start this version's server on it first")
-		}
-		keys, err := config.secretFor(origin.PublicKey)
+		keys, _, err := config.currentSecret(ctx, db)
 		if err != nil {
 			return err
 		}
@@ -79,6 +72,20 @@ func Verify(ctx context.Context, config Config, log *slog.Logger, report func(ve
 		return err
 	})
 	return totals, err
+}
+
+// currentSecret returns a database's secret and the public key in use. It refuses a database that needs migrating,
+// since an earlier server may be running on it.
+func (c *Config) currentSecret(ctx context.Context, db *store.Maintenance) (keys *secret.Secret, inUse string, err error) {
+	origin, err := db.Origin(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	if origin.Schema < store.LatestSchema() {
+		return nil, "", errors.New("the database is from an earlier Orrery; start this version's server on it first")
+	}
+	keys, err = c.secretFor(origin.PublicKey)
+	return keys, origin.PublicKey, err
 }
 
 // secretFor reads the secret, and checks that it is that of the registry with this public key.

@@ -7,6 +7,9 @@ import (
 	"orrery.internal/orrery/internal/localpg"
 )
 
+// The pause before starting Postgres again doubles with each failure.
+const firstPause, lastPause = 100 * time.Millisecond, 10 * time.Second
+
 // runPostgres starts the embedded database, sets DatabaseURL, and starts it again whenever it stops, until stop is called.
 func (s *server) runPostgres(ctx context.Context) (stop func() error, err error) {
 	postgres, err := localpg.Start(ctx, localpg.Options{Dir: s.path("postgres"), Programs: s.PostgresBin, Log: s.log})
@@ -18,7 +21,7 @@ func (s *server) runPostgres(ctx context.Context) (stop func() error, err error)
 	watching := make(chan struct{})
 	go func() {
 		defer close(watching)
-		for pause := 100 * time.Millisecond; ; {
+		for pause := firstPause; ; {
 			select {
 			case <-ctx.Done():
 				return
@@ -30,8 +33,11 @@ func (s *server) runPostgres(ctx context.Context) (stop func() error, err error)
 				return
 			case <-time.After(pause):
 			}
-			if pause = min(2*pause, 10*time.Second); postgres.Restart(ctx) == nil {
-				pause = 100 * time.Millisecond
+			if err := postgres.Restart(ctx); err == nil {
+				pause = firstPause
+			} else if ctx.Err() == nil {
+				pause = min(2*pause, lastPause)
+				s.log.Error("cannot start the embedded Postgres again", "error", err)
 			}
 		}
 	}()

@@ -38,7 +38,13 @@ type events struct {
 
 // Epoch rises whenever anything served may have changed. What was read after one call is current for
 // as long as later calls give the same value.
-func (e *events) Epoch() uint64 { return e.epoch.Load() }
+func (e *events) Epoch() uint64 {
+	// Judged here and not by a timer, which a replica that wakes from a freeze may run after its first answers.
+	if time.Since(*e.heard.Load()) > staleAfter {
+		return e.epoch.Add(1)
+	}
+	return e.epoch.Load()
+}
 
 // Invalidate makes every cache check again.
 func (e *events) Invalidate() { e.epoch.Add(1) }
@@ -73,9 +79,7 @@ func (s *Store) startListening(ctx context.Context) {
 	running.Go(func() { s.keepListening(ctx) })
 	running.Go(func() {
 		for ticks := time.Tick(checkEvery); sleep(ctx, ticks); {
-			if s.wakeSyncWaiters(); time.Since(*s.heard.Load()) > staleAfter {
-				s.Invalidate()
-			}
+			s.wakeSyncWaiters()
 		}
 	})
 }

@@ -36,7 +36,7 @@ func (s *Store) Gauges(ctx context.Context) (*Gauges, error) {
 		FROM unnest(ARRAY['default', $1]) q, unnest('{available, running, retryable, discarded}'::river_job_state[]) s`, NoticeQueue)
 	batch.Queue(`SELECT count(*)` + fromReleases + `WHERE hold IS NOT NULL AND state IN ('held', 'live') AND present AND head_id IN (0, r.id)`).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&gauges.Held) })
-	return gauges, s.pool.SendBatch(ctx, batch).Close()
+	return gauges, s.spare.SendBatch(ctx, batch).Close()
 }
 
 // Connections counts this replica's pool.

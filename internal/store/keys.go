@@ -31,6 +31,7 @@ func (s *Store) UsePublicKey(ctx context.Context, key string) error {
 
 // ReplaceSignature stores a release's signature by a later key.
 func (s *Store) ReplaceSignature(ctx context.Context, releaseID int64, signature []byte) error {
-	_, err := s.pool.Exec(ctx, `UPDATE releases SET signature = $2 WHERE id = $1`, releaseID, signature)
+	// To the trigger, writing the same one twice is a change: it would lock the plugin after the release, and writers do the reverse.
+	_, err := s.pool.Exec(ctx, `UPDATE releases SET signature = $2 WHERE id = $1 AND signature <> $2`, releaseID, signature)
 	return err
 }

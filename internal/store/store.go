@@ -4,7 +4,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -24,8 +23,10 @@ const defaultConnections = 20
 // Store is a migrated database.
 type Store struct {
 	pool *pgxpool.Pool
-	jobs *river.Client[pgx.Tx]
-	log  *slog.Logger
+	// spare is for beats and gauges, so that a replica whose pool is full is not taken for dead, nor its database for down.
+	spare *pgxpool.Pool
+	jobs  *river.Client[pgx.Tx]
+	log   *slog.Logger
 	// direct is for the connection that tells whether the link is up.
 	direct *pgx.ConnConfig
 	link   *link
@@ -34,15 +35,12 @@ type Store struct {
 
 // Open connects, migrates and starts listening for other replicas' changes.
 func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("the database URL: %w", err)
+		return nil, err
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	config.MaxConnIdleTime = 5 * time.Minute
 	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling takes longer than any query here
@@ -50,16 +48,19 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 	limitSessions(config.ConnConfig)
 	s := &Store{log: log, direct: config.ConnConfig.Copy(), link: &link{conns: map[*linkedConn]bool{}}}
 	s.direct.DialFunc, config.ConnConfig.DialFunc = dialer.DialContext, s.link.dial
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	spare := config.Copy()
+	spare.MaxConns, spare.MinConns, spare.MinIdleConns = 2, 0, 0
+	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	s.pool = pool
 	if err = s.migrate(ctx); err == nil {
 		s.jobs, err = s.NewJobClient(nil, 0)
 	}
+	if err == nil {
+		s.spare, err = pgxpool.NewWithConfig(ctx, spare)
+	}
 	if err != nil {
-		pool.Close()
+		s.pool.Close()
 		return nil, err
 	}
 	s.startListening(ctx)
@@ -69,6 +70,7 @@ func Open(ctx context.Context, url string, log *slog.Logger) (*Store, error) {
 // Close ends every connection.
 func (s *Store) Close() {
 	s.stopListening()
+	s.spare.Close()
 	s.pool.Close()
 }
 

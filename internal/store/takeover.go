@@ -35,5 +35,5 @@ func (s *Store) Beat(ctx context.Context) error {
 	batch.Queue(`
 		DELETE FROM river_job WHERE kind = $2 AND state = 'running' AND attempted_at < now() - interval '10 s'
 			AND (args ->> 'marketplace')::bigint NOT IN (SELECT marketplace_id FROM (`+syncLocks+`) held)`, syncLock, SyncJob{}.Kind())
-	return s.pool.SendBatch(ctx, batch).Close()
+	return s.spare.SendBatch(ctx, batch).Close()
 }
