@@ -47,21 +47,24 @@ func showHome(v *visit) error {
 	case v.isSearching():
 		return showResults(v)
 	}
-	marketplaces, err := v.Catalog.Marketplaces(v.ctx(), v.caller)
+	// Each list takes a pass over the whole catalog. Downloads are ranked once a minute, and only admins see that a mirror is paused.
+	key := fmt.Sprintln("home", v.rights.Stamp(), v.rights.Where(auth.Administer), time.Now().Unix()/60)
+	lists, err := v.fragments.get(v.ctx(), key, v.homeLists)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(marketplaces.Marketplaces, func(a, b wire.Marketplace) int { return cmp.Compare(b.Plugins, a.Plugins) })
-	// Each list takes a pass over the whole catalog. Downloads are ranked once a minute.
-	lists, err := v.fragments.get(v.ctx(), fmt.Sprintln("home", v.rights.Stamp(), time.Now().Unix()/60), func() (templ.Component, error) {
-		newest, newestErr := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByNewest, Limit: homePlugins})
-		popular, err := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByDownloads, Limit: homePlugins})
-		return homeLists(v, popular, newest), cmp.Or(newestErr, err)
-	})
-	if err != nil {
-		return err
+	return v.show(homePage(v, lists))
+}
+
+func (v *visit) homeLists() (templ.Component, error) {
+	newest, newestErr := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByNewest, Limit: homePlugins})
+	popular, popularErr := v.Catalog.Search(v.ctx(), v.caller, wire.SearchQuery{Sort: wire.ByDownloads, Limit: homePlugins})
+	list, err := v.Catalog.Marketplaces(v.ctx(), v.caller)
+	if err := cmp.Or(newestErr, popularErr, err); err != nil {
+		return nil, err
 	}
-	return v.show(homePage(v, overview(v, lists, marketplaces.Marketplaces)))
+	slices.SortStableFunc(list.Marketplaces, func(a, b wire.Marketplace) int { return cmp.Compare(b.Plugins, a.Plugins) })
+	return overview(v, popular, newest, list.Marketplaces), nil
 }
 
 func showResults(v *visit) error {

@@ -44,7 +44,7 @@ func (r Rights) Stamp() string {
 	var stamp []byte
 	for _, s := range r.directory.all {
 		if r.caller.Can(auth.Read, &s.Marketplace) {
-			stamp = fmt.Appendf(stamp, "%d.%d.%d ", s.ID, s.Generation, s.Revision)
+			stamp = fmt.Appendf(stamp, "%d.%d.%d.%s ", s.ID, s.Generation, s.Revision, s.Audience)
 		}
 	}
 	return string(stamp)
