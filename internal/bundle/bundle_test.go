@@ -125,14 +125,13 @@ func TestRoundTrip(t *testing.T) {
 		packed := must(bundle.Pack(&first, tree))
 		dir := outer.TempDir()
 		_, unpacked, err := bundle.Unpack(bytes.NewReader(first.Bytes()), dir, limits)
-		_, copied, copyErr := bundle.Copy(tree, outer.TempDir(), limits)
 		onDisk, _, collectErr := bundle.Collect(os.DirFS(dir), ".", limits)
-		if err != nil || copyErr != nil || collectErr != nil {
-			t.Fatal(err, copyErr, collectErr)
+		if err != nil || collectErr != nil {
+			t.Fatal(err, collectErr)
 		}
 		repacked := must(bundle.Pack(&second, onDisk))
-		if !slices.Equal(packed, unpacked) || !slices.Equal(packed, copied) || !slices.Equal(packed, repacked) || !bytes.Equal(first.Bytes(), second.Bytes()) {
-			t.Fatalf("packed %v, unpacked %v, copied %v, repacked %v", packed, unpacked, copied, repacked)
+		if !slices.Equal(packed, unpacked) || !slices.Equal(packed, repacked) || !bytes.Equal(first.Bytes(), second.Bytes()) {
+			t.Fatalf("packed %v, unpacked %v, repacked %v", packed, unpacked, repacked)
 		}
 	})
 }

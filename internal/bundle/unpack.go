@@ -105,25 +105,6 @@ func relativeTo(dir, name string) string {
 	return cmp.Or(filepath.ToSlash(relative), "/")
 }
 
-// Copy writes tree into dir, an empty folder, and returns what Unpack would for its tarball.
-func Copy(tree *Tree, dir string, limits *limit.Set) (*Tree, Listing, error) {
-	out, err := newExtractor(dir, limits)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer out.root.Close()
-	for _, file := range tree.files {
-		content, err := file.Open()
-		if err != nil {
-			return nil, nil, err
-		}
-		if err := errors.Join(out.write(file, content), content.Close()); err != nil {
-			return nil, nil, err
-		}
-	}
-	return out.finish(), out.listing, nil
-}
-
 type extractor struct {
 	root    *os.Root
 	budget  budget

@@ -1,6 +1,7 @@
 package ondisk
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +20,11 @@ func install(t rapid.TB, dir string, files testfs.Files) bundle.Listing {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, listing, err := bundle.Copy(tree, dir, limit.Default())
+	var tarball bytes.Buffer
+	if _, err := bundle.Pack(&tarball, tree); err != nil {
+		t.Fatal(err)
+	}
+	_, listing, err := bundle.Unpack(&tarball, dir, limit.Default())
 	if err != nil {
 		t.Fatal(err)
 	}
