@@ -22,9 +22,14 @@ type Field struct {
 
 // Head returns the text between the opening and closing dashes, or nothing.
 func Head(text string) string {
-	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\r\n\uFEFF"), "\n")
-	if opening := strings.TrimSpace(first); opening != "---" && opening != "---yaml" {
-		return ""
+	text = strings.TrimLeft(text, " \t\r\n\uFEFF")
+	first, rest, _ := strings.Cut(text, "\n")
+	if !opens(first) {
+		// A lone CR ends lines only where it ends the first, so that one further down cannot hide what follows.
+		if first, rest, _ = strings.Cut(text, "\r"); !opens(first) {
+			return ""
+		}
+		rest = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(rest)
 	}
 	end := 0
 	for line := range strings.Lines(rest) {
@@ -34,6 +39,11 @@ func Head(text string) string {
 		end += len(line)
 	}
 	return rest[:max(0, strings.Index(rest, "---"))]
+}
+
+func opens(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "---" || line == "---yaml"
 }
 
 // Parse returns head's fields that have one of keys. A key comes twice if it has two readings, the

@@ -16,6 +16,8 @@ func TestHead(t *testing.T) {
 	for text, want := range map[string]string{
 		"---\na: b\n---\nbody\n---\n": "a: b\n",
 		"\n--- \r\na: b\r\n--- ":      "a: b\r\n",
+		"---\ra: b\rc: d\r---\rbody":  "a: b\nc: d\n",
+		"---\na: b\r---\rc: d\n---\n": "a: b\r---\rc: d\n",
 		"---\na: b---c":               "a: b",
 		"---\na: b":                   "",
 		"body\n---\na: b\n---\n":      "",
