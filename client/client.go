@@ -30,6 +30,8 @@ type Options struct {
 	RegistryURL, Token string
 	// TokenFor, if set, is asked for the token of any other registry, by its URL. It may return none.
 	TokenFor func(registry string) (string, error)
+	// SpareTokenFor, if set, is asked only once a registry has refused a request that had no token. It may return none.
+	SpareTokenFor func(registry string) string
 	// Transport carries requests to registries. By default it honours the proxy variables.
 	Transport http.RoundTripper
 	// Fetcher reads git repositories and the other places that marketplaces point at. Package gitsource has one.

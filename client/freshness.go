@@ -68,7 +68,8 @@ func (h *home) unchecked() []Source {
 		watched[handed.Source.Location] = handed.Source
 	}
 	for _, r := range h.Plugins {
-		watched[r.Source.Location] = r.Source
+		source := marketplaceBehind(r.Source)
+		watched[source.Location] = source
 	}
 	var old []Source
 	for _, location := range sortedNames(watched) {

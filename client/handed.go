@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-
 	"strings"
 
 	"orrery.internal/orrery/internal/ident"

@@ -101,6 +101,7 @@ func (c *Client) locked(ctx context.Context, use func(*home) error) error {
 	if err != nil {
 		return err
 	}
+	h.resumeEnforcing()
 	return use(h)
 }
 

@@ -68,7 +68,7 @@ func (f *MagiaFolder) fetch(ctx context.Context, p *planner, source Source) erro
 	}
 	versions := map[string]string{}
 	for _, entry := range from.catalog.Plugins {
-		if !names[entry.Name] || p.revoked.find(entry.Name, Release{Fingerprint: entry.Fingerprint}) != nil {
+		if !names[entry.Name] || p.revoked.find(entry.Name, Release{Source: from.source, Fingerprint: entry.Fingerprint}) != nil {
 			continue
 		}
 		taken, err := p.take(ctx, from, entry.Name, "")

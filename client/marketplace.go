@@ -143,7 +143,7 @@ func (c *Client) Marketplaces(ctx context.Context) ([]Marketplace, error) {
 	return all, err
 }
 
-// RefreshMarketplaces fetches the named marketplaces again, or all of them. No installed plugin changes.
+// RefreshMarketplaces fetches the named marketplaces again, or all of them. Only a revocation changes an installed plugin.
 // One that fails keeps its copy and is in the error; the others are returned all the same.
 func (c *Client) RefreshMarketplaces(ctx context.Context, names ...string) ([]Marketplace, error) {
 	h, err := c.snapshot(ctx)
@@ -193,6 +193,11 @@ func (c *Client) RemoveMarketplace(ctx context.Context, name string) error {
 		for _, r := range h.Plugins {
 			if r.Source.same(source) {
 				r.Source.Key = source.Key
+			}
+		}
+		for _, handed := range h.Handed {
+			if handed.Source.same(source) {
+				handed.Source.Key = source.Key
 			}
 		}
 		delete(h.Marketplaces, name)

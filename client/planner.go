@@ -108,6 +108,9 @@ func (p *planner) add(s *staged, pin, neededBy string) (added bool, err error) {
 	} else if err := p.home.checkFree(s.name, p.folders); err != nil {
 		return false, err
 	}
+	if elsewhere := p.revoked.findAnywhere(s.release.Fingerprint); elsewhere != nil {
+		p.note(s.name, "its own marketplace serves it, but the same files are "+elsewhere.String())
+	}
 	next.action, next.enabled = review.Action, review.Enabled
 	p.steps, p.Reviews = append(p.steps, next), append(p.Reviews, review)
 	return true, nil

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -53,7 +54,11 @@ func (c *Client) connect(source Source) (*registry, error) {
 			return nil, err
 		}
 	}
-	api, err := wire.NewClient(base, token, c.options.Transport)
+	transport := c.options.Transport
+	if token == "" && c.options.SpareTokenFor != nil && errTarget == nil && wire.Confidential(target) {
+		transport = spareToken{transport, target, sync.OnceValue(func() string { return c.options.SpareTokenFor(base) })}
+	}
+	api, err := wire.NewClient(base, token, transport)
 	return &registry{api: api, marketplace: marketplace, client: c}, err
 }
 
@@ -84,6 +89,9 @@ func (h *home) pinnedKey(source Source) string {
 	}
 	for _, name := range sortedNames(h.Plugins) {
 		known = append(known, h.Plugins[name].Source)
+	}
+	for _, path := range sortedNames(h.Handed) {
+		known = append(known, h.Handed[path].Source)
 	}
 	for _, other := range known {
 		if otherBase, _ := splitLocation(other.Location); other.Kind == SourceRegistry && otherBase == base {

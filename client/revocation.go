@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,13 +70,19 @@ func (h *home) ledgerFile() string { return filepath.Join(h.own, "revocations.js
 
 func (h *home) readLedger() (ledger, error) {
 	read, err := jsonfile.Read[ledger](h.ledgerFile())
-	if errors.Is(err, fs.ErrNotExist) || err == nil && *read == nil {
-		return ledger{}, nil
-	}
-	if err != nil {
+	known := ledger{}
+	if err == nil {
+		maps.Copy(known, *read)
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the record of revocations is %w: %w; repair the file, or move it away and run `orrery update`", ErrDamaged, err)
 	}
-	return *read, nil
+	// A word that was lost with the file, or found no room on the disk, still holds until it is taken back.
+	for name, r := range h.Plugins {
+		if r.Revoked != nil && r.Signed() {
+			known.hear(r.Revoked.By, &wire.Index{Revoked: []wire.Revocation{{Plugin: name, Version: r.Version, Fingerprint: r.Fingerprint, Reason: r.Revoked.Reason}}})
+		}
+	}
+	return known, nil
 }
 
 func (l ledger) hear(location string, index *wire.Index) (changed bool) {
@@ -85,26 +92,49 @@ func (l ledger) hear(location string, index *wire.Index) (changed bool) {
 	return l[location].hear(index)
 }
 
-// find goes by fingerprint, wherever the files came from. A copy that was edited here, or taken from the
+// find gives only its own marketplace a say over a signed release, or any marketplace could switch off another's
+// plugins for good. Unsigned files answer to every marketplace. A copy that was edited here, or taken from the
 // registry's git view, has a fingerprint of its own, and so is also known by its marketplace, name and version.
 func (l ledger) find(name string, release Release) *Revocation {
-	for _, location := range sortedNames(l) {
-		if w, said := l[location][release.Fingerprint]; said && !w.Reinstated {
+	if release.Signed() {
+		return l.findIn(release.Source.Location, release.Fingerprint)
+	}
+	if revoked := l.findAnywhere(release.Fingerprint); revoked != nil {
+		return revoked
+	}
+	location := marketplaceBehind(release.Source).Location
+	for _, w := range l[location] {
+		if !w.Reinstated && w.Version == release.Version && ident.Key(w.Plugin) == ident.Key(name) {
 			return &Revocation{location, w.Reason}
 		}
 	}
-	if release.Signed() {
-		return nil
+	return nil
+}
+
+func (l ledger) findIn(location, fingerprint string) *Revocation {
+	if w, said := l[location][fingerprint]; said && !w.Reinstated {
+		return &Revocation{location, w.Reason}
 	}
-	repository := strings.TrimSuffix(release.Source.Location, ".git")
-	for _, location := range []string{repository, strings.TrimSuffix(repository, "/"+name)} {
-		for _, w := range l[location] {
-			if !w.Reinstated && w.Version == release.Version && ident.Key(w.Plugin) == ident.Key(name) {
-				return &Revocation{location, w.Reason}
-			}
+	return nil
+}
+
+func (l ledger) findAnywhere(fingerprint string) *Revocation {
+	for _, location := range sortedNames(l) {
+		if revoked := l.findIn(location, fingerprint); revoked != nil {
+			return revoked
 		}
 	}
 	return nil
+}
+
+// marketplaceBehind is the source itself, unless that has the address of a git view: …/m/NAME.git or …/m/NAME/PLUGIN.git.
+func marketplaceBehind(source Source) Source {
+	base, view := splitLocation(source.Location)
+	if source.Kind != SourceGit || view == "" {
+		return source
+	}
+	marketplace, _, _ := strings.Cut(strings.TrimSuffix(view, ".git"), "/")
+	return Source{Kind: SourceRegistry, Location: base + "/m/" + marketplace}
 }
 
 func (l ledger) refuse(name string, release Release) error {
@@ -195,6 +225,32 @@ func (h *home) enforce(known ledger) (changed bool, err error) {
 	return changed, errors.Join(failures...)
 }
 
+// unenforcedFile exists while the ledger may be ahead of the installed plugins.
+func (h *home) unenforcedFile() string { return filepath.Join(h.own, "unenforced") }
+
+// enforceAndSave saves the state if enforcing changes it, or if it was edited before.
+func (h *home) enforceAndSave(known ledger, edited bool) error {
+	changed, err := h.enforce(known)
+	if changed || edited {
+		err = cmp.Or(h.commit(), err)
+	}
+	if err == nil {
+		_ = os.Remove(h.unenforcedFile()) // left behind, it only makes the work be repeated
+	}
+	return err
+}
+
+// resumeEnforcing finishes what a process was cut off in, without the network. A failure must not stop the
+// command, which may be the removal that makes room: h withholds the plugin all the same, and the next command tries again.
+func (h *home) resumeEnforcing() {
+	if stampedAt(h.unenforcedFile()).IsZero() {
+		return
+	}
+	if known, err := h.readLedger(); err == nil {
+		_ = h.enforceAndSave(known, false)
+	}
+}
+
 // moveFolder does nothing if there is none to move. It replaces what an earlier orrery's restore has left in its way.
 func moveFolder(from, to string) error {
 	if !isDir(from) {
@@ -226,18 +282,15 @@ func (h *home) learn(source Source, index *catalog) error {
 		return err
 	}
 	// A revocation is acted on even if the disk has no room to record it.
-	var errLedger, errState error
+	var errLedger error
 	if known.hear(source.Location, &index.Index) {
+		stamp(h.unenforcedFile(), "")
 		var content []byte
 		if content, errLedger = jsonfile.Encode(known); errLedger == nil {
 			errLedger = journal.WriteFile(h.ledgerFile(), content, 0o600)
 		}
 	}
-	changed, errMoves := h.enforce(known)
-	if h.noteDeprecations(source, index) || changed {
-		errState = h.commit()
-	}
-	if err := cmp.Or(errLedger, errState, errMoves); err != nil {
+	if err := cmp.Or(errLedger, h.enforceAndSave(known, h.noteDeprecations(source, index))); err != nil {
 		return fmt.Errorf("acting on the revocations of %s: %w", source, err)
 	}
 	h.markChecked(source)

@@ -126,9 +126,9 @@ func TestAnEditedCopyIsRevokedWithItsReleaseAndComesBackWhole(t *testing.T) {
 	equal(t, l.list()[0].Enabled, false)
 }
 
-func TestOnlyATrustedRegistryRevokesAndOnlyItReinstates(t *testing.T) {
+func TestOnlyATrustedRegistryRevokesUnsignedFilesAndOnlyItReinstates(t *testing.T) {
 	l, registry := withRegistry(t)
-	fingerprint, other := l.install("lint").Fingerprint(), clienttest.NewRegistry(t, "other")
+	fingerprint, other := l.install(clienttest.Folder(t, "lint", lint("one"))).Fingerprint(), clienttest.NewRegistry(t, "other")
 	other.Publish("notes", "1.0.0", lint("notes"))
 	says(other, fingerprint, 5, 0)
 	_, err := l.Show(t.Context(), other.URL+"/notes", "")
@@ -137,8 +137,46 @@ func TestOnlyATrustedRegistryRevokesAndOnlyItReinstates(t *testing.T) {
 
 	l.add(other.URL)
 	says(registry, fingerprint, 0, 9)
+	_, err = l.RefreshMarketplaces(t.Context())
+	must(t, err)
 	equal(t, l.statusLater(), client.StatusRevoked)
 	says(other, fingerprint, 0, 6)
+	equal(t, l.statusLater(), client.StatusOK)
+}
+
+func TestAMarketplaceCannotSwitchOffAnothersRelease(t *testing.T) {
+	l, _ := withRegistry(t)
+	other := clienttest.NewRegistry(t, "other")
+	says(other, l.install("lint").Fingerprint(), 5, 0)
+	l.add(other.URL)
+	equal(t, l.statusLater(), client.StatusOK)
+	_, err := l.Remove(t.Context(), "lint")
+	must(t, err)
+	notes := l.install("lint").Notes
+	equal(t, len(notes), 1)
+	equal(t, strings.Contains(notes[0].Message, "revoked by "+other.URL), true)
+}
+
+func TestARevocationThatWasCutOffIsFinishedOffline(t *testing.T) {
+	l, registry := withRegistry(t)
+	fingerprint := l.install("lint").Fingerprint()
+	l.write("orrery/unenforced", "")
+	l.write("orrery/revocations.json", `{"`+registry.URL+`": {"`+fingerprint+`": {"fingerprint": "`+fingerprint+`", "revision": 5}}}`)
+	before := registry.Requests()
+	equal(t, len(l.resolve().Plugins), 0)
+	equal(t, l.files(""), testfs.Files{})
+	equal(t, registry.Requests(), before)
+}
+
+func TestLosingTheLedgerReinstatesNothing(t *testing.T) {
+	l, registry := withRegistry(t)
+	fingerprint := l.install("lint").Fingerprint()
+	says(registry, fingerprint, 5, 0)
+	equal(t, l.statusLater(), client.StatusRevoked)
+	must(t, os.Remove(l.path("orrery/revocations.json")))
+	says(registry, fingerprint, 0, 0)
+	equal(t, l.statusLater(), client.StatusRevoked)
+	says(registry, fingerprint, 0, 6)
 	equal(t, l.statusLater(), client.StatusOK)
 }
 
@@ -239,6 +277,7 @@ func TestARevocationReachesWhatMagiaAndPipWereGiven(t *testing.T) {
 	refresh()
 	l.install("scan")
 	equal(t, given(), 3)
+	must(t, l.RemoveMarketplace(ctx, "tools")) // what was handed over still pins the key
 
 	registry.Amend(func(index *wire.Index) { index.Revoked = revoked })
 	l.wait(61 * time.Minute)

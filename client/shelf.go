@@ -126,7 +126,7 @@ func (p *planner) takeSigned(ctx context.Context, s *shelf, name, wanted string)
 		return nil, err
 	}
 	chosen, err := r.choose(ctx, name, wanted, func(candidate wire.Release) bool {
-		return p.conflictWith(name, candidate.Version) == nil && p.revoked.find(name, Release{Fingerprint: candidate.Fingerprint}) == nil
+		return p.conflictWith(name, candidate.Version) == nil && p.revoked.find(name, Release{Source: s.source, Fingerprint: candidate.Fingerprint}) == nil
 	})
 	if err != nil {
 		return nil, err

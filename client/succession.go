@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 
+	"orrery.internal/orrery/internal/journal"
 	"orrery.internal/orrery/internal/jsonfile"
 	"orrery.internal/orrery/internal/limit"
 	"orrery.internal/orrery/internal/signing"
@@ -40,14 +42,19 @@ func (c *Client) currentKey(api *wire.Client, key signing.PublicKey) signing.Pub
 // followKey asks the registry whether key has vouched for another, and remembers that for good.
 func (c *Client) followKey(ctx context.Context, api *wire.Client, key signing.PublicKey) (signing.PublicKey, error) {
 	var served wire.Keys
-	if content, err := api.Read(ctx, wire.KeysPath, successionSize); err != nil || jsonfile.Decode(content, &served) != nil {
+	content, err := api.Read(ctx, wire.KeysPath, successionSize)
+	// An outage must not look like a key that nothing vouches for, which the user is told to replace.
+	if err != nil && !RefusedWith(err, http.StatusNotFound) {
+		return key, fmt.Errorf("asking whether the pinned key has a successor: %w", err)
+	}
+	if err != nil || jsonfile.Decode(content, &served) != nil {
 		return key, nil //nolint:nilerr // then nothing vouches for another
 	}
 	next, file := key.Follow(served.Keys), c.successorFile(api, key)
 	if next.String() == key.String() {
 		return key, nil
 	}
-	return next, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, next.File(), 0o600))
+	return next, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), journal.WriteFile(file, next.File(), 0o600))
 }
 
 // verify checks a signature, by the pinned key or by a successor that it has vouched for.
