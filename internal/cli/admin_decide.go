@@ -26,8 +26,8 @@ type reasonFlag struct {
 type verdictFlags struct {
 	Plugins     []string `arg:"" name:"plugin" help:"PLUGIN@MARKETPLACE, or several of one marketplace. With --all, the marketplace."`
 	All         bool     `help:"Every release that 'admin queue MARKETPLACE' shows, which leaves out the overtaken ones."`
-	Version     string   `help:"By default, the release that waits."`
-	Fingerprint string   `help:"Only if the release has this fingerprint."`
+	Version     *string  `help:"By default, the release that waits."`
+	Fingerprint *string  `help:"Only if the release has this fingerprint."`
 	Against     *string  `placeholder:"FINGERPRINT" help:"Only if the latest release has this fingerprint, or 'none' if there is no latest."`
 	reasonFlag
 }
@@ -36,8 +36,11 @@ const verdictHelp = "`orrery admin queue` and `diff` print --fingerprint and --a
 	"Without them it takes what is in the queue now, and on a terminal shows the difference and asks.\n\n"
 
 func (f *verdictFlags) Validate() error {
-	one := f.Version != "" || f.Fingerprint != "" || f.Against != nil
+	one := f.Version != nil || f.Fingerprint != nil || f.Against != nil
 	switch {
+	// A script's unset variable must not turn a decision on one release into a decision on whichever waits.
+	case isBlank(f.Version) || isBlank(f.Fingerprint):
+		return usageError("--version and --fingerprint must not be empty")
 	case f.All && (len(f.Plugins) > 1 || slices.ContainsFunc(f.Plugins, func(name string) bool { return strings.Contains(name, "@") })):
 		return usageError("--all takes one marketplace's name")
 	case one && (f.All || len(f.Plugins) > 1):
@@ -45,6 +48,8 @@ func (f *verdictFlags) Validate() error {
 	}
 	return nil
 }
+
+func isBlank(flag *string) bool { return flag != nil && strings.TrimSpace(*flag) == "" }
 
 // fingerprintOf reads one as people paste it.
 func fingerprintOf(text string) string {
@@ -67,7 +72,7 @@ func (f *verdictFlags) waiting(ctx context.Context, api *wire.Client) (marketpla
 		if marketplace = cmp.Or(marketplace, in); !strings.EqualFold(in, marketplace) {
 			return "", nil, usageError("one decision is about one marketplace; run the command once for each")
 		}
-		wanted := wire.Held{Plugin: plugin, Version: strings.TrimSpace(f.Version), Fingerprint: fingerprintOf(f.Fingerprint)}
+		wanted := wire.Held{Plugin: plugin, Version: strings.TrimSpace(valueOf(f.Version)), Fingerprint: fingerprintOf(valueOf(f.Fingerprint))}
 		held := &wanted
 		if !f.bound() || wanted.Version == "" {
 			if held, err = heldRelease(ctx, api, marketplace, wanted.Subject()); err != nil {
@@ -88,7 +93,7 @@ func (f *verdictFlags) waiting(ctx context.Context, api *wire.Client) (marketpla
 	return marketplace, all, nil
 }
 
-func (f *verdictFlags) bound() bool { return f.Fingerprint != "" && f.Against != nil }
+func (f *verdictFlags) bound() bool { return f.Fingerprint != nil && f.Against != nil }
 
 func (f *verdictFlags) decide(ctx context.Context, a *app, api *wire.Client, decision wire.NewDecision) error {
 	marketplace, all, err := f.waiting(ctx, api)

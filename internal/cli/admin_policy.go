@@ -3,13 +3,18 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/alecthomas/kong"
+
+	"orrery.internal/orrery/internal/textfile"
 	"orrery.internal/orrery/internal/wire"
 )
 
@@ -18,7 +23,7 @@ const day = 24 * time.Hour
 // age is a duration that may start with days.
 type age time.Duration
 
-var leadingDays = regexp.MustCompile(`^(\d{1,4})d`)
+var leadingDays = regexp.MustCompile(`^(\d{1,4}) *d(?:ays?)? *`)
 
 func (a *age) UnmarshalText(text []byte) error {
 	rest, days := strings.ToLower(strings.TrimSpace(string(text))), 0
@@ -45,27 +50,42 @@ func (a age) String() string {
 	return cmp.Or(text, "0")
 }
 
+// wordList is a repeatable flag's words, as people type them or pass them with "$(cat FILE)".
+type wordList []string
+
+func (l *wordList) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("list", &text); err != nil {
+		return err
+	}
+	words := strings.FieldsFunc(textfile.Decode([]byte(text)), func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
+	if len(words) == 0 {
+		return errors.New("the list is empty; `orrery admin policy --clear` removes a rule")
+	}
+	*l = append(*l, words...)
+	return nil
+}
+
+// edit is nil if the flag was not given.
+func (l wordList) edit() *[]string {
+	if len(l) == 0 {
+		return nil
+	}
+	return new([]string(l))
+}
+
 // policyFlags leave alone what is not given. A list takes the place of the one before.
 type policyFlags struct {
 	Review      *wire.ReviewMode `group:"Policy" enum:"off,powers,all" help:"Which releases wait for a reviewer: off (the default), powers or all."`
 	MinAge      *age             `group:"Policy" placeholder:"AGE" help:"How long a release waits from when it is first seen, such as 36h or 3d."`
-	Include     []string         `group:"Policy" placeholder:"NAME" help:"Only these plugins; * stands for any text."`
-	Exclude     []string         `group:"Policy" placeholder:"NAME" help:"Not these plugins, even if they are included."`
-	HoldWarning []string         `group:"Policy" placeholder:"CODE" help:"Hold a release with changed powers and one of these warnings, or 'unreadable'."`
-	MCPHost     []string         `group:"Policy" name:"mcp-host" placeholder:"HOST" help:"The only hosts for remote MCP servers, such as *.example.com; 'none' allows none."`
+	Include     wordList         `group:"Policy" placeholder:"NAME" help:"Only these plugins; * stands for any text."`
+	Exclude     wordList         `group:"Policy" placeholder:"NAME" help:"Not these plugins, even if they are included."`
+	HoldWarning wordList         `group:"Policy" placeholder:"CODE" help:"Hold a release with changed powers and one of these warnings, or 'unreadable'."`
+	MCPHost     wordList         `group:"Policy" name:"mcp-host" placeholder:"HOST" help:"The only hosts for remote MCP servers, such as *.example.com; 'none' allows none."`
 }
 
 func (f *policyFlags) policy() wire.PolicyEdit {
-	list := func(given []string) *[]string {
-		if len(given) == 0 {
-			return nil
-		}
-		for i := range given {
-			given[i] = strings.TrimSpace(given[i])
-		}
-		return &given
-	}
-	edit := wire.PolicyEdit{Review: f.Review, Include: list(f.Include), Exclude: list(f.Exclude), HoldWarnings: list(f.HoldWarning), MCPHosts: list(f.MCPHost)}
+	edit := wire.PolicyEdit{Review: f.Review, Include: f.Include.edit(), Exclude: f.Exclude.edit(), HoldWarnings: f.HoldWarning.edit(), MCPHosts: f.MCPHost.edit()}
 	if f.MinAge != nil {
 		edit.MinAgeSeconds = new(int(time.Duration(*f.MinAge) / time.Second))
 	}

@@ -147,7 +147,7 @@ func (c *adminDiff) Run(ctx context.Context, a *app, api *wire.Client) error {
 	if err != nil {
 		return err
 	}
-	if c.Version == "" {
+	if c.Version = strings.TrimSpace(c.Version); c.Version == "" {
 		waiting, err := heldRelease(ctx, api, marketplace, wire.Subject{Plugin: plugin})
 		if err != nil {
 			return err
@@ -160,8 +160,8 @@ func (c *adminDiff) Run(ctx context.Context, a *app, api *wire.Client) error {
 	}
 	return report(a, comparison, func() {
 		a.showComparison(marketplace, plugin, comparison)
-		// An approval vouches for the difference from the latest, which --from may not have shown.
-		if to := comparison.To; to.Hold != nil && c.From == "" {
+		// An approval vouches for the difference from the latest, which --from or --path may not have shown.
+		if to := comparison.To; to.Hold != nil && c.From == "" && c.Path == "" {
 			a.showApproval(marketplace, wire.Subject{Plugin: plugin, Version: to.Version, Fingerprint: to.Fingerprint, Against: valueOf(comparison.From).Fingerprint})
 			a.hint("  To turn it down, write reject for approve, and add --reason.")
 		}

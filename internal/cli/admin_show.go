@@ -66,8 +66,8 @@ func (c *adminShow) Run(ctx context.Context, a *app, api *wire.Client) error {
 }
 
 func splitPlugin(target string) (plugin, marketplace string, err error) {
-	plugin, marketplace, _ = strings.Cut(strings.TrimSpace(target), "@")
-	if plugin == "" || marketplace == "" {
+	plugin, marketplace, _ = strings.Cut(target, "@")
+	if plugin, marketplace = strings.TrimSpace(plugin), strings.TrimSpace(marketplace); plugin == "" || marketplace == "" {
 		err = usageError(fmt.Sprintf("write the plugin as PLUGIN@MARKETPLACE, not %q", target))
 	}
 	return plugin, marketplace, err

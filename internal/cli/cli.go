@@ -78,6 +78,7 @@ type commands struct {
 
 	Admin adminCommands `cmd:"" group:"For admins" help:"Run your registry."`
 
+	Version    versionCommand    `cmd:"" help:"Print the version of orrery."`
 	Completion completionCommand `cmd:"" help:"Print a completion script for your shell."`
 	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`
 }
@@ -103,6 +104,8 @@ func Main() int {
 		args = []string{"--help"}
 	} else if args[0] == "help" {
 		args = append(args[1:], "--help")
+	} else if args[0] == "--version" { // as a global flag it would clash with the commands' own
+		args[0] = "version"
 	}
 	var all commands
 	parser := kong.Must(&all, onlyNamed(args), kong.Name("orrery"), kong.Description(description),
@@ -116,7 +119,7 @@ func Main() int {
 		return a.exit(err)
 	}
 	fetcher := gitsource.New(gitsource.Options{Prompt: a.interactive(), AllowHosts: all.AllowHost, NPMRegistry: all.NPMRegistry})
-	a.client, err = client.New(client.Options{TokenFor: a.tokenFor, Fetcher: fetcher, Limits: a.limits, Progress: a.showDownload})
+	a.client, err = client.New(client.Options{TokenFor: a.tokenFor, SpareTokenFor: savedToken, Fetcher: fetcher, Limits: a.limits, Progress: a.showDownload})
 	if err != nil {
 		return a.exit(usageError(err.Error()))
 	}

@@ -56,6 +56,19 @@ func (a *app) tokenFor(address string) (string, error) {
 	return slot.Token, nil
 }
 
+// savedToken is the one that `orrery setup` saved, if it can be read. It serves only for reading marketplaces.
+func savedToken(address string) string {
+	registry, err := parseRegistry(address)
+	if err != nil {
+		return ""
+	}
+	slot, err := tokenstore.Open(registry.String())
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(slot.Token)
+}
+
 // connect calls a registry with the token that belongs to it.
 func (a *app) connect(address string) (*wire.Client, error) {
 	token, err := a.tokenFor(address)
