@@ -50,6 +50,9 @@ func hookPart(h card.Hook) part {
 	p := part{name: h.Event, kind: h.Type, Origin: h.Origin}
 	p.add("Blocked", h.Blocked, styleAlarm)
 	p.add("Runs", cardview.CommandLine(h.Command, h.Args), styleCommand)
+	if len(h.Args) > 0 { // the same words would do more in a shell
+		p.add("Shell", "None: each argument is passed as it is", styleProse)
+	}
 	p.add("Calls", h.URL, styleCommand)
 	p.add("Prompt", h.Prompt, styleExact)
 	p.add("On", h.Matcher, styleExact)
@@ -149,10 +152,10 @@ func verdict(c *card.Card, hasPowers bool) (tone, title, detail string) {
 		}
 	}
 	switch {
-	case len(runs) > 0:
-		return "warn", "Can run " + strings.Join(runs, ", "), "Each is shown below exactly as its author wrote it."
 	case len(c.Unreadable) > 0:
 		return "bad", "Could not be read in full", "A part that cannot be read may hold anything."
+	case len(runs) > 0:
+		return "warn", "Can run " + strings.Join(runs, ", "), "Each is shown below exactly as its author wrote it."
 	case hasPowers:
 		return "plain", "Declares nothing that runs by itself", "It holds more than prose and images, which an agent could be told to use."
 	}

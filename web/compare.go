@@ -65,17 +65,24 @@ type comparisonView struct {
 	path string
 }
 
-// splitPowers sets the parts of the card apart from the files, which have no detail.
-func splitPowers(powers []card.Change) (parts, files []card.Change) {
+// splitPowers sets the parts of the card apart from the files, which have no detail. It leaves out only changed files,
+// which later pages show.
+func splitPowers(powers []card.Change) (parts, files []card.Change, later int) {
 	for _, change := range powers {
-		if change.Before == "" && change.After == "" {
-			files = append(files, change)
-		} else {
+		switch {
+		case change.Before != "" || change.After != "":
 			parts = append(parts, change)
+		case len(files) < changesPerPage || onlyItsUse(change):
+			files = append(files, change)
+		default:
+			later++
 		}
 	}
-	return parts, files
+	return parts, files, later
 }
+
+// onlyItsUse is for a file that is as it was, and so has no diff, but has become code or ceased to be.
+func onlyItsUse(change card.Change) bool { return change.Kind == "use of" }
 
 // shownFile is a changed file, with as much of its diff as there is room for.
 type shownFile struct {
@@ -165,16 +172,14 @@ func (view comparisonView) link(name, value string) templ.SafeURL {
 }
 
 // fileLink leads to a changed file: on this page, or by itself.
-func (view comparisonView) fileLink(path string, shown []shownFile) templ.SafeURL {
-	for i := range shown {
-		if shown[i].Path == path {
-			return templ.SafeURL("#file-" + strconv.Itoa(i))
-		}
+func (view comparisonView) fileLink(change card.Change, shown []shownFile) templ.SafeURL {
+	if onlyItsUse(change) {
+		return view.to(filePath(view.ref, change.Name))
 	}
-	if slices.ContainsFunc(view.Files, func(file wire.FileChange) bool { return file.Path == path }) {
-		return view.link("path", path)
+	if i := slices.IndexFunc(shown, func(file shownFile) bool { return file.Path == change.Name }); i >= 0 {
+		return templ.SafeURL("#file-" + strconv.Itoa(i))
 	}
-	return view.to(filePath(view.ref, path)) // only its use has changed
+	return view.link("path", change.Name)
 }
 
 // holder is the release that has a changed file.

@@ -30,8 +30,10 @@ func (a actions) run(v *visit, show handler) error {
 	return show(v)
 }
 
-// sent is a field of the form that was posted.
-func (v *visit) sent(name string) string { return strings.TrimSpace(v.r.PostForm.Get(name)) }
+// sent is a field of the form that was posted. A browser ends a text area's lines with CRLF.
+func (v *visit) sent(name string) string {
+	return strings.ReplaceAll(strings.TrimSpace(v.r.PostForm.Get(name)), "\r\n", "\n")
+}
 
 func (v *visit) ticked(name string) bool { return v.sent(name) != "" }
 

@@ -63,9 +63,9 @@ func TestRecalls(t *testing.T) {
 	boss.open("/m/vault/lint?version=1.1.0").is(http.StatusOK).lacks("run.sh")
 	boss.open("/p/vault/lint/versions").is(http.StatusOK, "Purged", "Powers changed")
 	user.open("/").is(http.StatusOK).lacks("1.1.0", "Deprecated")
-	boss.post("/p/vault/lint/decide?action=deprecate", "decide", "reason", "Use fmt.").is(done)
+	boss.post("/p/vault/lint/decide?action=deprecate", "decide", "reason", "Use fmt.\r\nIt is faster.").is(done)
 	user.open("/").is(http.StatusOK, "Deprecated")
-	user.open("/m/vault/lint").is(http.StatusOK, "deprecated", "Use fmt.")
+	user.open("/m/vault/lint").is(http.StatusOK, "deprecated", "Use fmt.\nIt is faster.")
 
 	w.Do(http.MethodGet, wire.TarballPath("vault", "lint", "1.0.0"), "", "Cookie", user.cookie)
 	servertest.Eventually(t, "the download to be counted", func() bool { return strings.Contains(boss.open("/p/vault/lint/downloads").Body, "reader@example.com") })
@@ -140,6 +140,11 @@ func TestAFailedMirrorLeadsBackToItsForm(t *testing.T) {
 		return t.Failed() || strings.Contains(failed.Body, "failed")
 	})
 	p.open(failed.between(`class="button primary" href="`, `"`)).is(http.StatusOK, `value="`+source+`"`, `value="stable"`, `value="public" checked`)
+
+	overSSH := strings.Replace(source, "http://", "ssh://me:hunter2@", 1)
+	if watch := p.post("/new/mirror", "add", "source", overSSH, "name", "ssh").is(done).Header.Get("Location"); strings.Contains(watch, "hunter2") {
+		t.Error(watch)
+	}
 }
 
 func TestAccountsTokensAndNotices(t *testing.T) {

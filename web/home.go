@@ -47,13 +47,35 @@ func showHome(v *visit) error {
 	case v.isSearching():
 		return showResults(v)
 	}
-	// Each list takes a pass over the whole catalog. Downloads are ranked once a minute, and only admins see that a mirror is paused.
-	key := fmt.Sprintln("home", v.rights.Stamp(), v.rights.Where(auth.Administer), time.Now().Unix()/60)
-	lists, err := v.fragments.get(v.ctx(), key, v.homeLists)
+	lists, err := v.sharedLists()
 	if err != nil {
 		return err
 	}
 	return v.show(homePage(v, lists))
+}
+
+var errCatalogMoved = errors.New("the catalog changed while it was read")
+
+// sharedLists are kept for those who see the same plugins, since each takes a pass over the whole catalog.
+// Downloads are ranked once a minute, and only admins see that a mirror is paused.
+func (v *visit) sharedLists() (templ.Component, error) {
+	stamp := v.rights.Stamp()
+	shared, err := v.fragments.get(v.ctx(), fmt.Sprintln("home", stamp, v.rights.Where(auth.Administer), time.Now().Unix()/60), func() (templ.Component, error) {
+		lists, err := v.homeLists()
+		if err != nil {
+			return nil, err
+		}
+		// The lists may have a marketplace that came after the stamp, and that others with this stamp may not see.
+		after, err := v.Catalog.Rights(v.ctx(), v.caller)
+		if err == nil && after.Stamp() != stamp {
+			err = errCatalogMoved
+		}
+		return lists, err
+	})
+	if errors.Is(err, errCatalogMoved) {
+		return v.homeLists()
+	}
+	return shared, err
 }
 
 func (v *visit) homeLists() (templ.Component, error) {

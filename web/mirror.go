@@ -11,6 +11,7 @@ import (
 	"orrery.internal/orrery/internal/api"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
+	"orrery.internal/orrery/internal/source"
 	"orrery.internal/orrery/internal/stock"
 	"orrery.internal/orrery/internal/wire"
 )
@@ -28,8 +29,8 @@ func showNewMirror(v *visit) error {
 }
 
 // nameFor suggests a marketplace's name from the end of its address.
-func nameFor(source string) string {
-	steps := strings.FieldsFunc(strings.TrimSuffix(strings.TrimRight(source, "/"), ".git"), func(r rune) bool { return r == '/' || r == ':' })
+func nameFor(address string) string {
+	steps := strings.FieldsFunc(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), func(r rune) bool { return r == '/' || r == ':' })
 	if len(steps) == 0 {
 		return ""
 	}
@@ -49,7 +50,7 @@ func nameFor(source string) string {
 func (v *visit) sentCredential() *wire.Credential {
 	c := wire.Credential{Username: v.sent("username"), Password: v.sent("password"), HostKey: v.sent("hostKey"), Scope: v.sent("scope")}
 	if key := v.sent("sshKey"); key != "" {
-		c.SSHKey = strings.ReplaceAll(key, "\r\n", "\n") + "\n"
+		c.SSHKey = key + "\n"
 	}
 	if c == (wire.Credential{}) {
 		return nil
@@ -89,12 +90,8 @@ func addMirror(v *visit) error {
 // watch goes to a sync's page. Its address keeps the form, without its secrets, to go back to if the sync fails.
 func (v *visit) watch(sync *wire.Sync, form string, fields ...string) error {
 	kept := url.Values{"form": {form}}
-	if source := v.sent("source"); source != "" {
-		if address, err := url.Parse(source); err == nil && strings.HasPrefix(address.Scheme, "http") {
-			address.User = nil
-			source = address.String()
-		}
-		kept.Set("source", source)
+	if address, _, err := source.ParseAddress(v.sent("source")); err == nil {
+		kept.Set("source", address.String())
 	}
 	for _, name := range fields {
 		kept.Set(name, v.sent(name))

@@ -36,6 +36,7 @@ const (
 var (
 	operators = []string{operator}
 	admins    = []string{admin, operator}
+	reviewers = []string{reviewer, admin, operator}
 	people    = []string{outsider, reader, reviewer, publisher, admin, operator}
 	readers   = []string{reader, reviewer, publisher, admin, narrowed, operator}
 	holders   = append([]string{narrowed, job}, people...)
@@ -52,7 +53,8 @@ type route struct {
 
 var routes = map[string]route{
 	"GET /healthz": {allowed: everyone}, "GET /readyz": {allowed: everyone}, "GET /metrics": {allowed: everyone},
-	"GET /minisign.pub": {allowed: everyone}, "GET /install.sh": {allowed: everyone}, "GET /dl/SHA256SUMS": {allowed: everyone}, "GET /dl/{file}": {allowed: everyone},
+	"GET /minisign.pub": {allowed: everyone}, "GET /minisign.json": {allowed: everyone},
+	"GET /install.sh": {allowed: everyone}, "GET /dl/SHA256SUMS": {allowed: everyone}, "GET /dl/{file}": {allowed: everyone},
 	"GET /api/v1/openapi.json": {allowed: everyone}, "GET /api/v1/openapi.yaml": {allowed: everyone},
 	"GET /api/v1/openapi-3.0.json": {allowed: everyone}, "GET /api/v1/openapi-3.0.yaml": {allowed: everyone},
 	"POST /api/v1/logins": {body: `{"device": "d"}`, allowed: everyone},
@@ -76,7 +78,7 @@ var routes = map[string]route{
 
 	"GET /api/v1/marketplaces": {allowed: holders}, "GET /api/v1/me": {allowed: holders}, "DELETE /api/v1/me": {allowed: holders},
 	"GET /api/v1/tokens": {allowed: people}, "POST /api/v1/tokens": {body: `{"name": "t"}`, allowed: people}, "DELETE /api/v1/tokens/{name}": {allowed: people},
-	"GET /api/v1/audit": {fill: "?marketplace=m", allowed: []string{reviewer, admin, operator}},
+	"GET /api/v1/audit": {fill: "?marketplace=m", allowed: reviewers},
 
 	"POST /api/v1/marketplaces/{marketplace}/releases":                  {hosted: true, allowed: []string{publisher, job, admin, operator}},
 	"POST /api/v1/marketplaces/{marketplace}/plugins/{plugin}/owners":   {hosted: true, body: `{"who": "ci"}`, allowed: admins},
@@ -95,6 +97,20 @@ var routes = map[string]route{
 	"POST /api/v1/marketplaces": {body: `{"name": "n", "source": "?"}`, allowed: operators}, "POST /api/v1/hosted": {body: `{"name": "n"}`, allowed: operators},
 	"GET /api/v1/accounts": {allowed: operators}, "PATCH /api/v1/accounts": {fill: "?name=nobody", body: `{}`, allowed: operators},
 	"POST /api/v1/links": {body: `{"account": "new@example.com"}`, allowed: operators},
+
+	"PATCH /api/v1/marketplaces/{marketplace}/policy": {body: `{}`, allowed: admins},
+	"GET /api/v1/queue": {fill: "?marketplace=m", allowed: reviewers},
+	"POST /api/v1/marketplaces/{marketplace}/decisions":                                {body: `{"action": "approve", "releases": [{"plugin": "nope"}]}`, allowed: reviewers},
+	"GET /api/v1/marketplaces/{marketplace}/plugins/{plugin}/compare":                  {fill: "?to=1.0.0", allowed: readers},
+	"GET /api/v1/marketplaces/{marketplace}/plugins/{plugin}/releases/{version}/files": {allowed: readers},
+	"GET /api/v1/marketplaces/{marketplace}/plugins/{plugin}/downloads":                {allowed: readers},
+	"GET /api/v1/exposure":                                     {fill: "?marketplace=m&event=Stop", allowed: readers},
+	"GET /api/v1/marketplaces/{marketplace}/picks":             {hosted: true, allowed: reviewers},
+	"POST /api/v1/marketplaces/{marketplace}/picks":            {hosted: true, body: `{"from": "m", "plugin": "nope"}`, allowed: admins},
+	"DELETE /api/v1/marketplaces/{marketplace}/picks/{plugin}": {hosted: true, allowed: admins},
+	"GET /api/v1/receivers":                                    {allowed: holders},
+	"POST /api/v1/receivers":                                   {body: `{"url": "?", "marketplace": "m"}`, allowed: admins},
+	"DELETE /api/v1/receivers/{id}":                            {allowed: holders}, // another's is not found
 }
 
 func TestTheTableHasEveryRoute(t *testing.T) {

@@ -1,7 +1,6 @@
 package markup
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -19,6 +18,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+	goldmarktext "github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -34,6 +34,9 @@ type Place struct {
 // anchorPrefix keeps an author's headings from taking the ids of the page around them.
 const anchorPrefix = "md-"
 
+// maxAnchor keeps headings inside headings from each repeating the whole text.
+const maxAnchor = 200
+
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
 	return goldmark.New(goldmark.WithExtensions(tables, extension.Strikethrough, extension.Linkify), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
@@ -48,7 +51,7 @@ var policy = sync.OnceValue(func() *bluemonday.Policy {
 	p.AllowAttrs("width").Matching(bluemonday.Integer).OnElements("img")
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowAttrs("align").Matching(bluemonday.CellAlign).OnElements("p", "div", "th", "td")
-	p.AllowAttrs("class").Matching(regexp.MustCompile(`^language-[\w+#-]{1,20}$`)).OnElements("code")
+	p.AllowAttrs("class").Matching(regexp.MustCompile(`^language-[\w+#-]{1,20}$`)).OnElements("pre")
 	p.AllowURLSchemes("http", "https", "mailto")
 	p.AllowRelativeURLs(true)
 	return p
@@ -56,19 +59,40 @@ var policy = sync.OnceValue(func() *bluemonday.Policy {
 
 var frontMatter = regexp.MustCompile(`(?s)\A---\r?\n(.*?)\r?\n---\r?\n`)
 
+// fence moves a block's language to its pre, since a parser copies open code elements without bound if their classes differ.
+var fence = regexp.MustCompile(`<pre><code (class="[^"]*")>`)
+
+// sanitised is nil for a file that is nested too deeply, or would take too much time or memory.
+func sanitised(source string) *html.Node {
+	room := growth*len(source) + spare
+	if isCostly(source, room) {
+		return nil
+	}
+	markdown := []byte(frontMatter.ReplaceAllString(source, "````yaml\n$1\n````\n"))
+	tree := converter().Parser().Parse(goldmarktext.NewReader(markdown))
+	if addressBytes(tree) > room {
+		return nil
+	}
+	var converted strings.Builder
+	_ = converter().Renderer().Render(&converted, markdown, tree) // memory cannot fail
+	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
+	// Parsing also closes what the author left open, and drops what would close the page's own elements.
+	nodes, err := html.ParseFragment(strings.NewReader(policy().Sanitize(fence.ReplaceAllString(converted.String(), "<pre $1><code>"))), root)
+	for _, n := range nodes {
+		root.AppendChild(n)
+	}
+	if err != nil || elementBytes(root) > room {
+		return nil
+	}
+	return root
+}
+
 // Markdown is a file as HTML whose headings start at h3.
 func Markdown(source string, place Place) string {
 	source = strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n")
-	var converted bytes.Buffer
-	_ = converter().Convert([]byte(frontMatter.ReplaceAllString(source, "````yaml\n$1\n````\n")), &converted) // memory cannot fail
-	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	// Parsing also closes what the author left open, and drops what would close the page's own elements.
-	nodes, err := html.ParseFragment(policy().SanitizeReader(&converted), root)
-	if err != nil { // nested too deeply
+	root := sanitised(source)
+	if root == nil {
 		return `<pre tabindex="0">` + Exact(source) + `</pre>`
-	}
-	for _, n := range nodes {
-		root.AppendChild(n)
 	}
 	d := document{Place: place, anchors: map[string]int{}, deadline: time.Now().Add(colouringTime)}
 	d.adapt(root)
@@ -136,13 +160,11 @@ func textOf(n *html.Node) string {
 
 func (d *document) code(n *html.Node) {
 	var lexer chroma.Lexer
+	if language, named := strings.CutPrefix(attribute(n, "class"), "language-"); named && time.Now().Before(d.deadline) {
+		lexer = lexers.Get(language)
+	}
 	if n.Attr = nil; n.DataAtom == atom.Pre {
 		n.Attr = []html.Attribute{{Key: "tabindex", Val: "0"}}
-		if n.FirstChild != nil && time.Now().Before(d.deadline) {
-			if language, named := strings.CutPrefix(attribute(n.FirstChild, "class"), "language-"); named {
-				lexer = lexers.Get(language)
-			}
-		}
 	}
 	lines := colour(lexer, textOf(n), d.deadline)
 	n.FirstChild, n.LastChild = nil, nil
@@ -165,7 +187,7 @@ func (d *document) heading(n *html.Node) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, strings.TrimSpace(textOf(n)))
+	}, fmt.Sprintf("%.*s", maxAnchor, strings.TrimSpace(textOf(n))))
 	if d.anchors[anchor]++; d.anchors[anchor] > 1 {
 		anchor = fmt.Sprint(anchor, "-", d.anchors[anchor]-1)
 	}

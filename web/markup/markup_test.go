@@ -35,6 +35,7 @@ func TestMarkdown(t *testing.T) {
 		"\ufeff# A `b`\r\n#### C\r\n# A `b`\r\n":    `<h3 id="md-a-b">A <code>b</code></h3>` + "\n" + `<h4 id="md-c">C</h4>` + "\n" + `<h3 id="md-a-b-1">`,
 		"`rm \u202ea`":                              `\u202e</span>a`,
 		"a\u202eb \U0001F468\u200d\U0001F4BB":       "a\\u202eb \U0001F468\u200d\U0001F4BB",
+		"```sh\nif a\n```":                          `<pre tabindex="0"><span class="k">if</span> a</pre>`,
 		"</div></main><div>open":                    `<div>open</div>`,
 		"---\r\nname: a\r\n---\r\nText":             `</pre>` + "\n" + `<p>Text</p>`,
 		strings.Repeat("<div>", 600) + "<b>too</b>": `&lt;b&gt;too`,
@@ -42,6 +43,29 @@ func TestMarkdown(t *testing.T) {
 		if got := Markdown(source, place); !strings.Contains(got, want) {
 			t.Errorf("%.60q gave %.300s; want %s", source, got, want)
 		}
+	}
+}
+
+func TestMarkdownGrowsNoFasterThanItsSource(t *testing.T) {
+	const n = 96 << 10
+	repeat, long := strings.Repeat, "http://example.com/"+strings.Repeat("x", n/2)
+	for name, source := range map[string]string{
+		"a reference":  "[a]: " + long + "\n\n" + repeat("[a] ", n/8),
+		"an image":     "[a]: " + long + "\n\n" + repeat("![a]", n/8),
+		"short rows":   repeat("|a", n/8) + "\n" + repeat("|-", n/8) + "\n" + repeat("a\n", 2000),
+		"an open link": `<p><a href="` + long + `">` + repeat("<p>x", n/8),
+		"quotations":   repeat(">", n), "lists": repeat("- ", n/2) + "a", "brackets": repeat("[a](", n/4),
+	} {
+		if sanitised(source) != nil {
+			t.Errorf("%s was drawn", name)
+		}
+	}
+	if got := Markdown(repeat("<h1><div>", 200)+long, place); len(got) > 2*n {
+		t.Errorf("nested headings gave %d bytes", len(got))
+	}
+	table := "|a|b|\n|-|-|\n" + repeat("|[a plugin](https://example.com/a)|`b`|\n", 2000)
+	if got := strings.Count(Markdown(table, place), "<tr>"); got != 2001 {
+		t.Errorf("an honest table has %d rows", got)
 	}
 }
 
