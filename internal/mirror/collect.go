@@ -24,8 +24,6 @@ const (
 	tarballBatch = 512 << 10
 	// maxUnpublished is how many bytes of cards may wait for one transaction. Any number of entries can name one large plugin.
 	maxUnpublished = 32 << 20
-	// maxChanged is how many releases may wait, at about 8 KB each beside their cards. It is twice what the largest public marketplace lists.
-	maxChanged = 5000
 )
 
 // collector gathers a run's results into changes. One goroutine uses it at a time.
@@ -154,7 +152,7 @@ func (r *run) keep(ctx context.Context, built result) error {
 	if err := r.keepTarball(ctx, built); err != nil || built.candidate == nil {
 		return err
 	}
-	if r.weight += built.candidate.Weight; r.weight < maxUnpublished && len(r.change.Heads)+len(r.change.Tagged) < maxChanged {
+	if r.weight += built.candidate.Weight; r.weight < maxUnpublished {
 		return nil
 	}
 	return r.publish(ctx)
