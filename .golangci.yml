@@ -60,7 +60,7 @@ linters:
             - pkg: github.com/jackc
               desc: all SQL is in package store
         http:
-          files: ["!$test", "**/internal/api/**"]
+          files: ["!$test", "**/internal/api/**", "**/web/**"]
           deny:
             - pkg: orrery.internal/orrery/internal/store
               desc: handlers go through catalog and registry, which decide access

@@ -41,6 +41,7 @@ test:
 
 lint:
 	@.ci/need golangci-lint actionlint
+	go tool templ generate -path web -check
 	go build ./...
 	go vet -tags compat,deploy,soak ./...
 	golangci-lint run --build-tags deploy,soak ./...
@@ -68,5 +69,5 @@ soak: build
 # BENCH picks rows by name, and REPO is a bare repository to mirror in place of the generated one.
 BENCH ?= .
 bench: build
-	@.ci/need git postgres time nginx wrk verdaccio claude
-	ORRERY_BENCH_REPO=$(abspath $(REPO)) go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+	@.ci/need git postgres time nginx wrk chrt verdaccio claude
+	ORRERY_BENCH_REPO=$(abspath $(REPO)) go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 180m

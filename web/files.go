@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"mime"
@@ -16,6 +15,7 @@ import (
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/catalog"
 	"orrery.internal/orrery/internal/fault"
+	"orrery.internal/orrery/internal/textfile"
 	"orrery.internal/orrery/internal/wire"
 	"orrery.internal/orrery/web/markup"
 )
@@ -24,8 +24,6 @@ const (
 	entriesPerPage = 500
 	// A page shows this much of a file, and links to the rest.
 	shownLines, shownBytes = 2000, 96 << 10
-	// sniffed is how far into a file a NUL makes it binary, as in git.
-	sniffed = 8000
 )
 
 // errIfRevoked keeps a recalled release's files off the site, even for its reviewers.
@@ -113,8 +111,6 @@ func isMarkdown(name string) bool {
 // hasPreview is for text that can also be drawn.
 func hasPreview(name string) bool { return isMarkdown(name) || imageType(name) == imageTypes[".svg"] }
 
-func isText(start []byte) bool { return bytes.IndexByte(first(start, sniffed), 0) < 0 }
-
 // drawFile goes by the file's bytes, not its name, so that a script cannot pass for an image.
 func (v *visit) drawFile(s *subject, files *catalog.Files, file card.File, preview bool) (templ.Component, error) {
 	return v.fragments.get(v.ctx(), fmt.Sprintln("file", s.ref, s.release.Fingerprint, preview, file.Path), func() (templ.Component, error) {
@@ -124,9 +120,9 @@ func (v *visit) drawFile(s *subject, files *catalog.Files, file card.File, previ
 		}
 		text, whole := markup.Cut(string(start), shownLines, shownBytes)
 		switch {
-		case imageType(file.Path) != "" && (preview || !isText(start)):
+		case imageType(file.Path) != "" && (preview || textfile.IsBinary(start)):
 			return imageFile(v.Site, s.ref, file), nil
-		case !isText(start):
+		case textfile.IsBinary(start):
 			return binaryFile(v.Site, s.ref, file), nil
 		case preview:
 			return document(v.Site, s.ref, file, markup.Markdown(text, v.placeOf(s.ref, files, file.Path)), whole), nil
@@ -197,11 +193,11 @@ func sendRaw(v *visit) error {
 	defer file.Close()
 	header, mediaType := v.w.Header(), imageType(file.Info.Path)
 	if mediaType == "" {
-		start, err := io.ReadAll(io.NewSectionReader(file, 0, sniffed))
+		start, err := io.ReadAll(io.NewSectionReader(file, 0, textfile.Sniffed))
 		if err != nil {
 			return err
 		}
-		if mediaType = "text/plain; charset=utf-8"; !isText(start) {
+		if mediaType = "text/plain; charset=utf-8"; textfile.IsBinary(start) {
 			mediaType = "application/octet-stream"
 			header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(file.Info.Path)}))
 		}

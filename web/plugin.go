@@ -120,6 +120,11 @@ func background[T any](read func() (T, error)) func() (T, error) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
+		defer func() { // net/http guards only the request's own goroutine
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("a read panicked: %v", cause)
+			}
+		}()
 		value, err = read()
 	}()
 	return func() (T, error) {

@@ -2,7 +2,6 @@
 package filediff
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"orrery.internal/orrery/internal/bundle"
+	"orrery.internal/orrery/internal/textfile"
 )
 
 // MaxText is the largest file that is shown line by line.
@@ -64,7 +64,7 @@ func (c Change) Lines(name string, before, after Reader) (diff string, isText bo
 	if c.After != nil && err == nil {
 		next, err = after(c.Path)
 	}
-	if err != nil || bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(next, 0) >= 0 {
+	if err != nil || textfile.IsBinary(old) || textfile.IsBinary(next) {
 		return "", false, err
 	}
 	return udiff.Unified("a/"+oneLine(name), "b/"+oneLine(name), string(old), string(next)), true, nil

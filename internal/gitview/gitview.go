@@ -114,10 +114,11 @@ func (s *Server) uploadPack(ctx context.Context, dir string, request Request, w 
 	err := s.run(ctx, purpose, run)
 	failed, isGits := errors.AsType[*gitError](err)
 	switch {
-	case !isGits || ctx.Err() != nil:
+	case ctx.Err() != nil || err != nil && !isGits:
 		return err
-	case readState(dir).Stamp == "":
+	case readState(dir).Stamp == "": // git answers gladly from a repository that has just lost a ref
 		return errors.Join(errStale, err)
+	case err == nil:
 	case len(start.text) > 8 && string(start.text[4:8]) == "ERR ":
 		return &RefusalError{start.text}
 	// upload-pack hands the real work to pack-objects. If it stopped before that, the request is at fault.

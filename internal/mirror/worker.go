@@ -211,6 +211,10 @@ func (w *Worker) tidy(ctx context.Context, r *run) {
 		err = errors.Join(err, w.Store.TidySearch(ctx))
 	}
 	if r.mirrored != nil {
+		// A purge meanwhile has swept a folder that this sync went on writing to.
+		if now, _ := w.Store.Mirror(ctx, r.mirror.ID); now != nil && now.Purges != r.mirror.Purges {
+			err = errors.Join(err, w.SweepCache(ctx))
+		}
 		w.shrink.Reset(time.Second)
 	}
 	if err != nil && ctx.Err() == nil {

@@ -50,10 +50,10 @@ func newPage() *Page {
 
 // Root lists the projects. base is the index's own address.
 func (x *Index) Root(view *catalog.View, base string) *Page {
-	page, projects := newPage(), offers(view)
+	page, projects := newPage(), x.projects(view)
 	page.Projects = []Project{}
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
-		if projects[name][0].Plugin.Listed {
+		if all := projects[name](); len(all) > 0 && all[0].Plugin.Listed {
 			page.Projects = append(page.Projects, Project{name, base + name + "/"})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	pep440 "github.com/aquasecurity/go-pep440-version"
+	"github.com/maypok86/otter/v2"
 
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/catalog"
@@ -21,15 +22,60 @@ import (
 	"orrery.internal/orrery/internal/wire"
 )
 
+// These keep the Index within about 64 MB and 16 MB.
+const maxReleases, maxMeasures = 100_000, 50_000
+
 // Index makes the pages and the files.
 type Index struct {
 	cache *viewcache.Cache
+	// shelves are by marketplace id. One is only ever reached through a View, which has passed the access decision.
+	shelves *otter.Cache[int64, *shelf]
 	// measured maps a file's key to its measure, which never changes.
-	measured sync.Map
+	measured *otter.Cache[string, measure]
 }
 
 // New makes an Index.
-func New(cache *viewcache.Cache) *Index { return &Index{cache: cache} }
+func New(cache *viewcache.Cache) *Index {
+	return &Index{
+		cache:    cache,
+		shelves:  otter.Must(&otter.Options[int64, *shelf]{MaximumWeight: maxReleases, Weigher: func(_ int64, s *shelf) uint32 { return s.releases + 1 }}),
+		measured: otter.Must(&otter.Options[string, measure]{MaximumSize: maxMeasures}),
+	}
+}
+
+// shelf is a marketplace's projects at one moment. A project's offers are worked out when they are first wanted.
+type shelf struct {
+	generation, revision int64
+	releases             uint32
+	projects             map[string]func() []offer
+}
+
+func (x *Index) projects(view *catalog.View) map[string]func() []offer {
+	current, _ := x.shelves.Compute(view.ID, func(s *shelf, found bool) (*shelf, otter.ComputeOp) {
+		if found && s.generation == view.Generation && s.revision == view.Revision {
+			return s, otter.CancelOp
+		}
+		return newShelf(view), otter.WriteOp
+	})
+	return current.projects
+}
+
+func newShelf(view *catalog.View) *shelf {
+	s := &shelf{generation: view.Generation, revision: view.Revision, projects: map[string]func() []offer{}}
+	byProject := map[string][]catalog.Release{}
+	for release := range view.Releases {
+		if python := release.Extras.Python; python != nil {
+			// Copies, since a pointer would keep all of the marketplace's other releases in memory.
+			project, own := sdist.Project(python.Project), catalog.Release{Release: new(*release.Release), Plugin: new(*release.Plugin)}
+			byProject[project], s.releases = append(byProject[project], own), s.releases+1
+		}
+	}
+	delete(byProject, "")
+	for project, releases := range byProject {
+		s.projects[project] = sync.OnceValue(func() []offer { return offers(project, releases) })
+	}
+	return s
+}
 
 // offer is a release as a distribution.
 type offer struct {
@@ -38,34 +84,21 @@ type offer struct {
 	order pep440.Version
 }
 
-// offers groups the releases by project, in the order in which they went live. A project belongs to the plugin that had it
+// offers lists a project's, in the order in which they went live. A project belongs to the plugin that had it
 // first, and a version to the release that had it first, so a file's name never means two contents.
-func offers(view *catalog.View) map[string][]offer {
-	var releases []catalog.Release
-	for release := range view.Releases {
-		if release.Extras.Python != nil {
-			releases = append(releases, release)
-		}
-	}
+func offers(project string, releases []catalog.Release) (all []offer) {
 	slices.SortFunc(releases, func(a, b catalog.Release) int {
 		return cmp.Or(cmp.Compare(a.LiveSince, b.LiveSince), cmp.Compare(a.ID, b.ID))
 	})
-	projects := map[string][]offer{}
 	for _, release := range releases {
-		d := sdist.Distribution{Project: sdist.Project(release.Extras.Python.Project), Version: sdist.Version(release.Version)}
+		d := sdist.Distribution{Project: project, Version: sdist.Version(release.Version)}
 		order, err := pep440.Parse(d.Version)
-		earlier := projects[d.Project]
-		if err == nil && d.Project != "" && !slices.ContainsFunc(earlier, func(o offer) bool { return o.PluginID != release.PluginID || o.order.Equal(order) }) {
-			projects[d.Project] = append(earlier, offer{release, d, order})
+		if err == nil && !slices.ContainsFunc(all, func(o offer) bool { return o.PluginID != release.PluginID || o.order.Equal(order) }) {
+			all = append(all, offer{release, d, order})
 		}
 	}
 	// Only now, since a revoked release keeps its version from others.
-	for name, all := range projects {
-		if projects[name] = slices.DeleteFunc(all, func(o offer) bool { return !o.State.Served() }); len(projects[name]) == 0 {
-			delete(projects, name)
-		}
-	}
-	return projects
+	return slices.DeleteFunc(all, func(o offer) bool { return !o.State.Served() })
 }
 
 // yanked gives the reason why pip must not choose an offer unless asked for exactly it.
@@ -85,8 +118,8 @@ func (o offer) yanked(all []offer) string {
 }
 
 func (x *Index) project(view *catalog.View, name string) ([]offer, error) {
-	if found := offers(view)[sdist.Project(name)]; found != nil {
-		return found, nil
+	if found := x.projects(view)[sdist.Project(name)]; found != nil && len(found()) > 0 {
+		return found(), nil
 	}
 	return nil, fault.NotFound.Errorf("no Maestro plugin in %s is the Python project %.130q", view.Name, name)
 }
@@ -122,8 +155,8 @@ type measure struct {
 }
 
 func (x *Index) measure(ctx context.Context, view *catalog.View, o offer) (measure, error) {
-	if known, found := x.measured.Load(o.key()); found {
-		return known.(measure), nil
+	if known, found := x.measured.GetIfPresent(o.key()); found {
+		return known, nil
 	}
 	file, err := x.open(ctx, view, o)
 	if err != nil {
@@ -134,7 +167,7 @@ func (x *Index) measure(ctx context.Context, view *catalog.View, o offer) (measu
 	size, err := io.Copy(hash, file)
 	m := measure{fmt.Sprintf("%x", hash.Sum(nil)), size}
 	if err == nil {
-		x.measured.Store(o.key(), m)
+		x.measured.Set(o.key(), m)
 	}
 	return m, err
 }

@@ -168,8 +168,9 @@ func (s *Store) RemoveMarketplace(ctx context.Context, event Event) error {
 	return s.change(ctx, &event, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
 		batch.Queue(`SELECT FROM marketplaces WHERE id = $1 FOR UPDATE`, id)
-		for _, counts := range []string{"downloads", "fetchers"} {
-			batch.Queue(`DELETE FROM `+counts+` WHERE plugin_id IN (SELECT id FROM plugins WHERE marketplace_id = $1)`, id)
+		for _, counts := range []string{"downloads", "fetchers"} { // locked in the order in which AddFetches takes them
+			batch.Queue(`DELETE FROM `+counts+` WHERE ctid = ANY(ARRAY(
+				SELECT ctid FROM (SELECT *, ctid FROM `+counts+` WHERE plugin_id IN (SELECT id FROM plugins WHERE marketplace_id = $1) ORDER BY 1, 2, 3 FOR UPDATE) ordered))`, id)
 		}
 		batch.Queue(`DELETE FROM marketplaces WHERE id = $1`, id)
 		batch.Queue(`DELETE FROM words WHERE marketplace_id = $1`, id)

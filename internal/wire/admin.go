@@ -4,6 +4,7 @@ import "time"
 
 // Mirror is how a marketplace follows its source.
 type Mirror struct {
+	ID              int64      `json:"id" doc:"Names it in metrics."`
 	Source          string     `json:"source"`
 	Ref             string     `json:"ref,omitempty"`
 	HasCredential   bool       `json:"hasCredential"`
