@@ -56,7 +56,7 @@ func (r *registry) signedIndex(marketplace string) wire.Index {
 }
 
 // signedTarball returns a tarball whose hash and signature hold.
-func (r *registry) signedTarball(marketplace string, entry wire.IndexEntry) string {
+func (r *registry) signedTarball(marketplace string, entry wire.IndexEntry) string { //nolint:unparam // which marketplace is for the benchmark to say
 	address := wire.TarballPath(marketplace, entry.Name, entry.Version)
 	tarball := r.body(address)
 	expect(r.b, "the hash of "+address, fmt.Sprintf("%x", sha256.Sum256([]byte(tarball))), entry.Tarball.SHA256)

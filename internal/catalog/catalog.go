@@ -167,17 +167,16 @@ func (d *directory) visible(caller *auth.Caller) (shelves []*shelf, err error) {
 }
 
 // scope is the marketplace of this name or, with none, all that the caller can see, in the directory's order.
-func (c *Catalog) scope(ctx context.Context, caller *auth.Caller, name string) (*directory, []*shelf, error) { //nolint:unparam // callers discard the directory
+func (c *Catalog) scope(ctx context.Context, caller *auth.Caller, name string) ([]*shelf, error) {
 	d, err := c.directory.Get(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if name = strings.TrimSpace(name); name == "" {
-		shelves, err := d.visible(caller)
-		return d, shelves, err
+		return d.visible(caller)
 	}
 	s, err := d.find(caller, name)
-	return d, []*shelf{s}, err
+	return []*shelf{s}, err
 }
 
 // lazy is made once, when first asked for. Unlike sync.OnceValues, it tries again after an error.

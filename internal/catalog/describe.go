@@ -11,7 +11,7 @@ import (
 
 // Marketplaces describes those that the caller can see.
 func (c *Catalog) Marketplaces(ctx context.Context, caller *auth.Caller) (*wire.Marketplaces, error) {
-	_, shelves, err := c.scope(ctx, caller, "")
+	shelves, err := c.scope(ctx, caller, "")
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (c *Catalog) describeMirror(caller *auth.Caller, m *store.Mirror) *wire.Mar
 	}
 	if !m.Hosted() && caller.Can(auth.Administer, &m.Marketplace) {
 		described.Mirror = &wire.Mirror{
-			Source: m.Source, Ref: m.Ref, HasCredential: m.Credential != nil, IntervalSeconds: m.IntervalSeconds,
+			ID: m.ID, Source: m.Source, Ref: m.Ref, HasCredential: m.Credential != nil, IntervalSeconds: m.IntervalSeconds,
 			Tags: m.TagLimit, Paused: m.Paused, Failures: m.Failures, HasWebhook: m.WebhookSecret != nil,
 		}
 		if !m.Paused {

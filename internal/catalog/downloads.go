@@ -89,7 +89,7 @@ func (c *Catalog) Downloads(ctx context.Context, caller *auth.Caller, marketplac
 
 // Exposure finds releases by what they can do.
 func (c *Catalog) Exposure(ctx context.Context, caller *auth.Caller, query wire.ExposureQuery) (*wire.Exposure, error) {
-	_, shelves, err := c.scope(ctx, caller, query.Marketplace)
+	shelves, err := c.scope(ctx, caller, query.Marketplace)
 	if err != nil {
 		return nil, err
 	}

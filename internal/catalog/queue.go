@@ -32,7 +32,7 @@ func (c *Catalog) Reviews(ctx context.Context, caller *auth.Caller) (bool, error
 
 // Queue lists the releases that wait in the marketplaces that the caller reviews.
 func (c *Catalog) Queue(ctx context.Context, caller *auth.Caller, query wire.QueueQuery) (*wire.Queue, error) {
-	_, shelves, err := c.scope(ctx, caller, query.Marketplace)
+	shelves, err := c.scope(ctx, caller, query.Marketplace)
 	if err == nil && query.Marketplace != "" {
 		err = caller.Require(auth.Review, &shelves[0].Marketplace)
 	}
@@ -52,11 +52,11 @@ func (c *Catalog) Queue(ctx context.Context, caller *auth.Caller, query wire.Que
 			return nil, err
 		}
 		for _, w := range contents.waiting {
-			if name != "" && ident.Key(w.plugin.Name) != name {
-				continue
-			} else if query.All || !w.older() {
+			switch {
+			case name != "" && ident.Key(w.plugin.Name) != name:
+			case query.All || !w.older():
 				found = append(found, w)
-			} else {
+			default:
 				queue.Older++
 			}
 		}

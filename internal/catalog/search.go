@@ -54,7 +54,7 @@ func (c *Catalog) newSearch(ctx context.Context, caller *auth.Caller, query wire
 		corpus: c.corpus, category: ident.Slug(query.Category), agent: ident.Slug(query.Agent), noCode: query.NoCode, order: query.Sort,
 		popularity: *c.tally.popularity.Load(),
 	}
-	if _, s.shelves, err = c.scope(ctx, caller, query.Marketplace); err != nil {
+	if s.shelves, err = c.scope(ctx, caller, query.Marketplace); err != nil {
 		return nil, err
 	}
 	if s.kind, err = parseKind(query.Kind); err != nil {

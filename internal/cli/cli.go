@@ -100,11 +100,12 @@ func Main() int {
 	debug.SetGCPercent(400)
 	a := newApp()
 	args := os.Args[1:]
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
-	} else if args[0] == "help" {
+	case args[0] == "help":
 		args = append(args[1:], "--help")
-	} else if args[0] == "--version" { // as a global flag it would clash with the commands' own
+	case args[0] == "--version": // as a global flag it would clash with the commands' own
 		args[0] = "version"
 	}
 	var all commands

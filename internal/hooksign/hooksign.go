@@ -11,7 +11,11 @@ import (
 )
 
 // The headers. The time is in seconds since 1970.
-const IDHeader, TimeHeader, SignatureHeader = "Webhook-Id", "Webhook-Timestamp", "Webhook-Signature"
+const (
+	IDHeader        = "Webhook-Id"
+	TimeHeader      = "Webhook-Timestamp"
+	SignatureHeader = "Webhook-Signature"
+)
 
 const secretPrefix = "whsec_"
 

@@ -161,6 +161,8 @@ func (w *Worker) attempt(ctx context.Context, job syncJob, mayRetry bool) error 
 	switch {
 	case ctx.Err() != nil:
 		return nil // the server is stopping; the sync stays unfinished, and the next server takes it up
+	case failure != nil && time.Since(began) < syncTimeout && job.lock.Lost(ctx):
+		return failure // the source is not at fault, and another worker may have taken the sync over already
 	case mayRetry && errors.Is(failure, gitpack.ErrDamaged):
 		return failure
 	case failure != nil:

@@ -71,7 +71,7 @@ func (p *Proxy) pass(to, from net.Conn) {
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := from.Read(buffer)
 		p.flowing.RLock()
-		p.flowing.RUnlock() //nolint:gocritic,staticcheck // only to wait out a stall
+		p.flowing.RUnlock() //nolint:staticcheck // only to wait out a stall
 		if _, failure := to.Write(buffer[:n]); err != nil || failure != nil {
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -118,7 +119,12 @@ func (s *server) wipeCaches(ctx context.Context, b background) error {
 		return nil
 	}
 	b.reads.Forget()
-	if err := errors.Join(os.RemoveAll(s.path("cache/views")), b.syncs.SweepCache(ctx)); err != nil {
+	// Moved first, since requests go on writing to it.
+	aside := s.path("cache/wiping")
+	if err = errors.Join(os.RemoveAll(aside), os.Rename(s.path("cache/views"), aside)); errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err := errors.Join(err, os.RemoveAll(aside), b.syncs.SweepCache(ctx)); err != nil {
 		return err
 	}
 	return os.WriteFile(marker, now, 0o600)

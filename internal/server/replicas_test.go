@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"orrery.internal/orrery/internal/gittest"
@@ -115,5 +116,27 @@ func TestMetricsAndRequestIDs(t *testing.T) {
 	}
 	if made := idFor(`a "b"`); idFor("from-the-proxy") != "from-the-proxy" || made == "" || strings.Contains(made, " ") || made == idFor(`a "b"`) {
 		t.Errorf("the id made is %q", made)
+	}
+}
+
+func TestASyncThatLosesItsConnectionIsTakenOverAndNotFailed(t *testing.T) {
+	t.Parallel()
+	registry, upstream := servertest.Start(t, server.Config{}), gittest.NewServer(t)
+	repo, db := upstream.Repo("plugins.git"), pgtest.Connect(t, registry.Config.DatabaseURL)
+	repo.Commit(servertest.Marketplace("lint"))
+	cut := sync.OnceFunc(func() {
+		ended, err := db.Exec(t.Context(), `
+			SELECT pg_terminate_backend(pid) FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+			WHERE locktype = 'advisory' AND classid = x'4f520002'::int AND datname = current_database()`)
+		if ended.RowsAffected() != 1 {
+			t.Errorf("the lock's connection was not ended: %v", err)
+		}
+	})
+	upstream.Intercept(func(http.ResponseWriter, *http.Request) bool {
+		cut()
+		return false
+	})
+	if registry.Mirror("m", repo.URL); registry.Listed("m") != "lint=1.0.0" {
+		t.Errorf("it lists %q", registry.Listed("m"))
 	}
 }

@@ -178,16 +178,18 @@ func (l *load) install(ctx context.Context) error {
 	return nil
 }
 
-func (l *load) git(ctx context.Context, dir string, args ...string) (string, error) {
+func (l *load) git(ctx context.Context, dir string, args ...string) error {
 	command := exec.CommandContext(ctx, "git", append([]string{"-c", "http.extraHeader=Authorization: Bearer " + servertest.AdminToken}, args...)...)
 	command.Dir, command.Env, command.WaitDelay = dir, gittest.Env(), time.Second
-	said, err := command.CombinedOutput()
-	return string(said), err
+	if said, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, said)
+	}
+	return nil
 }
 
 // fetch follows the git view, whose history must be one line however many times it has been built.
 func (l *load) fetch(ctx context.Context) error {
-	if _, err := l.git(ctx, l.clone.Dir, "fetch", l.front.URL+wire.GitPath(followed, ""), "+main:refs/fetched/"+strconv.FormatInt(time.Now().UnixNano(), 10)); err != nil {
+	if err := l.git(ctx, l.clone.Dir, "fetch", l.front.URL+wire.GitPath(followed, ""), "+main:refs/fetched/"+strconv.FormatInt(time.Now().UnixNano(), 10)); err != nil {
 		return err
 	}
 	if tips := l.clone.Git(append([]string{"merge-base", "--independent"}, strings.Fields(l.clone.Git("rev-parse", "--all"))...)...); strings.Contains(tips, "\n") {
@@ -202,7 +204,7 @@ func (l *load) fetch(ctx context.Context) error {
 func (l *load) shallowClone(ctx context.Context) error {
 	dir := l.path("clone")
 	defer os.RemoveAll(dir)
-	if _, err := l.git(ctx, l.dir, "clone", "--depth", "1", l.front.URL+wire.GitPath(followed, ""), dir); err != nil {
+	if err := l.git(ctx, l.dir, "clone", "--depth", "1", l.front.URL+wire.GitPath(followed, ""), dir); err != nil {
 		return err
 	}
 	var catalog wire.Index

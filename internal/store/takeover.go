@@ -37,3 +37,6 @@ func (s *Store) Beat(ctx context.Context) error {
 			AND (args ->> 'marketplace')::bigint NOT IN (SELECT marketplace_id FROM (`+syncLocks+`) held)`, syncLock, SyncJob{}.Kind())
 	return s.spare.SendBatch(ctx, batch).Close()
 }
+
+// Lost reports whether the lock has ended with its connection. Its sync is then another worker's to finish.
+func (l *SyncLock) Lost(ctx context.Context) bool { return l.conn.Ping(ctx) != nil }
