@@ -79,7 +79,7 @@ func besideServer(system string, programs []string) (members []member) {
 			members = append(members, member{name, built, 0o755})
 		}
 	}
-	for _, pattern := range []string{"docs/*.md", "deploy/orrery.service", "deploy/nginx.conf", "deploy/alerts.yml", "deploy/dashboard.json"} {
+	for _, pattern := range []string{"CHANGELOG.md", "docs/*.md", "deploy/orrery.service", "deploy/nginx.conf", "deploy/alerts.yml", "deploy/dashboard.json"} {
 		names, _ := fs.Glob(os.DirFS("."), pattern) // the patterns are sound
 		for _, name := range names {
 			members = append(members, member{name, name, 0o644})
