@@ -77,7 +77,7 @@ func BenchmarkClone(b *testing.B) {
 	}
 	cpu := inTurns(9, replay(r.cpu, r.daemon, "/m/m.git", bearer), replay(childrenCPU, daemon{b: b, url: git.URL}, "/copy.git"))
 	compare("Repeated shallow clone, server CPU for its requests", cpu[0], "`git http-backend`", cpu[1], atLeast(25))
-	note("Repeated shallow clone, all server CPU while git runs", spoken(median(spent)))
+	compare("Repeated shallow clone, all server CPU while git runs", median(spent), "`git http-backend`", cpu[1], atLeast(25))
 	compare("Repeated shallow clone, time", wall[0], "`git http-backend`", wall[1], atMost(1))
 
 	plugins, first := r.expectMirrored(upstream), r.signedIndex("m").Plugins[0].Name

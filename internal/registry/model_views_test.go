@@ -88,6 +88,9 @@ func (m *model) checkIndex(marketplace string, listed map[string]content, revoke
 		got[entry.Name] = m.shown(wire.Release{Version: entry.Version, Fingerprint: entry.Fingerprint})
 		m.same(plugin, "the index", []any{entry.Description, entry.Deprecated != ""}, []any{got[entry.Name].prose, m.deprecated[plugin] || m.deprecated[plugin.inSource()]})
 	}
+	described, err := m.Admin.Marketplace(m.t.Context(), marketplace)
+	m.Must(nil, err)
+	m.same(at, "the count of plugins", described.Plugins, len(index.Plugins))
 	for _, r := range index.Revoked {
 		recalled[r.Fingerprint] = true
 	}

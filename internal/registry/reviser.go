@@ -187,6 +187,11 @@ func (v *reviser) noteChanges(h *history) {
 	if moved || h.Listed != h.was.Listed || h.Listed && !sameJSON(h.Listing, h.was.Listing) {
 		v.Relisted = append(v.Relisted, store.Entry{Plugin: h.Plugin, Retained: moved})
 	}
+	if h.Listed && !h.was.Listed {
+		v.MoreListed++
+	} else if h.was.Listed && !h.Listed {
+		v.MoreListed--
+	}
 	v.reindexed = v.reindexed || h.Deprecated != h.was.Deprecated
 }
 

@@ -62,8 +62,7 @@ type Mirror struct {
 const selectMirrors = `
 	SELECT ` + marketplaceColumns + `, m.about, m.policy, coalesce(source, ''), coalesce(ref, ''), credential, webhook_secret,
 		coalesce(interval_seconds, 0), coalesce(tag_limit, 0), paused IS TRUE, coalesce(next_sync_at, now()), coalesce(failures, 0),
-		coalesce(failure, '""'), synced_at, coalesce(commit, ''), coalesce(settled_key, ''), coalesce(problems, '[]'),
-		(SELECT count(*) FROM plugins p WHERE p.marketplace_id = m.id AND p.listed)
+		coalesce(failure, '""'), synced_at, coalesce(commit, ''), coalesce(settled_key, ''), coalesce(problems, '[]'), m.listed
 	FROM marketplaces m LEFT JOIN mirrors r ON r.marketplace_id = m.id `
 
 // Hosted reports whether the marketplace is published to. It then has none of a mirror's fields.

@@ -35,7 +35,9 @@ type Revision struct {
 
 	NewPlugins, ChangedPlugins []*Plugin
 	// Relisted are those of the above whose place in the listing changed.
-	Relisted    []Entry
+	Relisted []Entry
+	// MoreListed is by how many the listing grows, or shrinks.
+	MoreListed  int
 	NewReleases []*NewRelease
 	// ChangedReleases have a new Standing or Listing, and Purged are the ids of those whose bytes go.
 	ChangedReleases []*Revisable
@@ -154,8 +156,9 @@ func queueUpdates(batch *pgx.Batch, m Marketplace, revision *Revision) {
 	}
 	if batch.Len()+len(revision.NewReleases) > 0 || revision.Policy != nil || revision.Audience != nil {
 		batch.Queue(`
-			UPDATE marketplaces SET about = $2, revision = $3, generation = generation + 1, policy = coalesce($4, policy), audience = coalesce($5, audience)
-			WHERE id = $1`, m.ID, revision.About, revision.Number, revision.Policy, revision.Audience)
+			UPDATE marketplaces SET about = $2, revision = $3, generation = generation + 1, policy = coalesce($4, policy), audience = coalesce($5, audience),
+				listed = listed + $6
+			WHERE id = $1`, m.ID, revision.About, revision.Number, revision.Policy, revision.Audience, revision.MoreListed)
 	}
 }
 
