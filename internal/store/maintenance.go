@@ -84,5 +84,5 @@ func (m *Maintenance) ReleasesAfter(ctx context.Context, id int64, limit int) ([
 
 // OpenTarball reads a release's bytes as the server would.
 func (m *Maintenance) OpenTarball(ctx context.Context, r StoredRelease) io.Reader {
-	return (&Store{pool: m.pool}).OpenTarball(ctx, r.MarketplaceID, r.SHA256, r.Size)
+	return openTarball(ctx, m.pool, r.MarketplaceID, r.SHA256, r.Size)
 }

@@ -68,8 +68,6 @@ func (s *Store) Expiry(ctx context.Context, marketplaceID int64, cutoff time.Tim
 	return e, err
 }
 
-const deleteUnusedTarballs = `DELETE FROM tarball_chunks c WHERE marketplace_id = $1 AND NOT EXISTS (SELECT` + fromReleases + `WHERE p.marketplace_id = $1 AND r.sha256 = c.sha256)`
-
 // Expire deletes the expired releases of the plugins that have a cut, and the history before the cuts. Their names stay taken.
 // It needs the lock, since a sync counts on the tarballs that it found stored.
 func (l *SyncLock) Expire(ctx context.Context, m Marketplace, e Expiry, cuts []Cut) error {

@@ -46,11 +46,11 @@ func copyTarballs(ctx context.Context, conn *pgx.Conn, marketplaceID int64, tarb
 	return err
 }
 
+const deleteUnusedTarballs = `DELETE FROM tarball_chunks c WHERE marketplace_id = $1 AND NOT EXISTS (SELECT` + fromReleases + `WHERE p.marketplace_id = $1 AND r.sha256 = c.sha256)`
+
 // RemoveUnusedTarballs deletes what an interrupted sync stored and no release names.
 func (l *SyncLock) RemoveUnusedTarballs(ctx context.Context) error {
-	_, err := l.conn.Exec(ctx, `
-		DELETE FROM tarball_chunks c WHERE marketplace_id = $1 AND NOT EXISTS (
-			SELECT FROM releases r JOIN plugins p ON p.id = r.plugin_id WHERE p.marketplace_id = $1 AND r.sha256 = c.sha256)`, l.marketplaceID)
+	_, err := l.conn.Exec(ctx, deleteUnusedTarballs, l.marketplaceID)
 	return err
 }
 
