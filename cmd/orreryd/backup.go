@@ -37,9 +37,11 @@ func (c *backupCommand) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	fmt.Fprintf(os.Stderr, "Backed up the registry as of %s.\n"+
 		"The secret is not in the backup, which cannot be restored without it. Keep a copy of %s (signing key %s), apart from the backups.\n",
-		dump.MadeAt.Format(time.RFC3339), cmp.Or(c.SecretFile, "the data folder's secret.json"), dump.PublicKey)
+		dump.MadeAt.Format(time.RFC3339), secretName(c.Config), dump.PublicKey)
 	return nil
 }
+
+func secretName(c server.Config) string { return cmp.Or(c.SecretFile, "the data folder's secret.json") }
 
 func (c *backupCommand) save(write func(io.Writer) error) error {
 	if c.File == standardStream {
@@ -86,11 +88,18 @@ func (c *restoreCommand) Run(ctx context.Context, log *slog.Logger) (err error) 
 	if err != nil {
 		return fmt.Errorf("%s: %w", in.Name(), err)
 	}
-	if err := server.Restore(ctx, c.Config, log, from); err != nil {
+	key, err := server.Restore(ctx, c.Config, log, from)
+	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Restored the registry as of %s. Whatever was revoked after that, be it a token or a release, must be revoked again.\n",
-		from.MadeAt.Format(time.RFC3339))
+	into := "the external database"
+	if c.DatabaseURL == "" {
+		into = "the embedded database in " + c.DataDir
+	}
+	fmt.Fprintf(os.Stderr, "Restored the registry as of %s, into %s. Whatever was revoked after that, be it a token or a release, must be revoked again.\n"+
+		"It will sign with %s, the newest key in %s. If the registry had gone on to a later key, clients refuse this one: "+
+		"put the newer secret file in its place, and run rotate-key before you start the server.\n",
+		from.MadeAt.Format(time.RFC3339), into, key, secretName(c.Config))
 	return nil
 }
 

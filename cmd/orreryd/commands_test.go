@@ -11,6 +11,7 @@ import (
 	"orrery.internal/orrery/internal/clienttest"
 	"orrery.internal/orrery/internal/gittest"
 	"orrery.internal/orrery/internal/pgtest"
+	"orrery.internal/orrery/internal/secret"
 	"orrery.internal/orrery/internal/servertest"
 	"orrery.internal/orrery/internal/wire"
 )
@@ -67,10 +68,12 @@ func TestFromEmbeddedToExternalAndBack(t *testing.T) {
 	}
 
 	url, last := pgtest.EmptyURL(t), t.TempDir()
-	want(t, 0, "Restored", "", "restore", file, "--database-url", url, "--secret-file", secretFile)
+	waiting, err := secret.AddGeneration(secretFile)
+	clienttest.Must(t, err)
+	want(t, 0, "It will sign with "+waiting.String(), "", "restore", file, "--database-url", url, "--secret-file", secretFile)
 	piped := want(t, 0, "Backed up", "", "backup", "-", "--database-url", url)
 	want(t, 1, "cut off", piped[:len(piped)-1], "restore", "-", "--data-dir", last, "--secret-file", secretFile)
-	want(t, 0, "Restored", piped, "restore", "-", "--data-dir", last, "--secret-file", secretFile)
+	want(t, 0, "into the embedded database in "+last, piped, "restore", "-", "--data-dir", last, "--secret-file", secretFile)
 	server = prepare(t, last, adminToken, "ORRERY_SECRET_FILE="+secretFile).start()
 	_, err = server.client(servertest.AdminToken).Release(t.Context(), "m", "lint", "1.0.0")
 	clienttest.Must(t, err)

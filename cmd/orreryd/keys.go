@@ -28,7 +28,8 @@ type rotateKeyCommand struct {
 func (c *rotateKeyCommand) Run(ctx context.Context, log *slog.Logger) error {
 	key, err := server.RotateKey(ctx, c.Config, log)
 	if err == nil {
-		fmt.Printf("The registry now signs with %s, and clients will follow. Keep a new copy of the secret file: an earlier one lacks this key.\n", key)
+		fmt.Printf("The registry now signs with %s, and clients will follow. Credentials given from now on are encrypted with a new key too.\n"+
+			"Keep a new copy of the secret file: an earlier one lacks both.\n", key)
 	}
 	return err
 }

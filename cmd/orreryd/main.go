@@ -24,7 +24,7 @@ type commands struct {
 	Backup    backupCommand    `cmd:"" help:"Save the database to a file, even while the server runs. The secret is not in it: keep that too."`
 	Restore   restoreCommand   `cmd:"" help:"Load a backup into an empty database. It needs the registry's secret."`
 	Verify    verifyCommand    `cmd:"" help:"Check every stored release against its hash, its fingerprint and its signature."`
-	RotateKey rotateKeyCommand `cmd:"" help:"Sign with a new key, for which the old one vouches. With --secret-file, new-key must have made it."`
+	RotateKey rotateKeyCommand `cmd:"" help:"Sign, and encrypt new credentials, with a new key, for which the old one vouches. With --secret-file, new-key must have made it."`
 	NewKey    newKeyCommand    `cmd:"" help:"Add a signing key to a secret file, so that every replica can have it before rotate-key."`
 	NewSecret newSecretCommand `cmd:"" help:"Make the secret for a new registry, to give to each replica as --secret-file."`
 }

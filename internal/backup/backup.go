@@ -102,8 +102,8 @@ func (b *Backup) Check() error {
 }
 
 // Load is store.Maintenance.Load. After an error the database is as it was.
-func (b *Backup) Load(ctx context.Context, db *store.Maintenance) (strangers []string, err error) {
-	strangers, err = db.Load(ctx, b.Dump, b.frames)
+func (b *Backup) Load(ctx context.Context, db *store.Maintenance, publicKey string) (strangers []string, err error) {
+	strangers, err = db.Load(ctx, b.Dump, b.frames, publicKey)
 	if err != nil && ctx.Err() == nil {
 		// Postgres reports a failure to read as its own.
 		return nil, cmp.Or(b.frames.failure(), err)

@@ -76,7 +76,7 @@ func (s *Service) AddReceiver(ctx context.Context, caller *auth.Caller, asked wi
 		return nil, fault.Invalid.Errorf("the formats are json and slack, and the topics are %v", wire.Topics)
 	}
 	r.Secret = hooksign.NewSecret()
-	if r.Sealed, err = s.Secret.Seal(sealedAs, &wire.Credential{Scope: address.String(), Password: r.Secret}); err != nil {
+	if r.Sealed, err = s.Secret.Seal(ctx, s.Store.ClaimPublicKey, sealedAs, &wire.Credential{Scope: address.String(), Password: r.Secret}); err != nil {
 		return nil, err
 	}
 	event := caller.Did("receiver.add", m, r.Host, fmt.Sprint("format=", r.Format, " topics=", r.Topics))

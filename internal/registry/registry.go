@@ -50,7 +50,7 @@ func (r *Registry) AddMirror(ctx context.Context, caller *auth.Caller, asked wir
 		IntervalSeconds: cmp.Or(asked.IntervalSeconds, defaultIntervalSeconds),
 		TagLimit:        *cmp.Or(asked.Tags, new(defaultTagLimit)),
 	}
-	if mirror.Upstream, err = r.upstream(asked.Name, store.Upstream{Source: asked.Source, Ref: asked.Ref}, asked.Credential); err != nil {
+	if mirror.Upstream, err = r.upstream(ctx, asked.Name, store.Upstream{Source: asked.Source, Ref: asked.Ref}, asked.Credential); err != nil {
 		return nil, err
 	}
 	detail := describe(mirror.Upstream, store.Settings{Audience: &mirror.Audience}) + " policy=" + describePolicy(mirror.Policy)
@@ -86,7 +86,7 @@ func askedAlike(a, b *store.Mirror) bool {
 }
 
 // upstream checks an upstream, and seals into it the credential given or else the one in its address.
-func (r *Registry) upstream(marketplace string, upstream store.Upstream, credential *wire.Credential) (store.Upstream, error) {
+func (r *Registry) upstream(ctx context.Context, marketplace string, upstream store.Upstream, credential *wire.Credential) (store.Upstream, error) {
 	address, inAddress, err := source.ParseAddress(upstream.Source)
 	if err != nil {
 		return upstream, fault.Invalid.Errorf("%v", err)
@@ -107,7 +107,7 @@ func (r *Registry) upstream(marketplace string, upstream store.Upstream, credent
 	}
 	// The scope is fixed now, so that moving the mirror later does not take the credential along.
 	sealed.Scope = cmp.Or(sealed.Scope, upstream.Source)
-	upstream.Credential, err = r.secret.Seal(ident.Key(marketplace), &sealed)
+	upstream.Credential, err = r.secret.Seal(ctx, r.store.ClaimPublicKey, ident.Key(marketplace), &sealed)
 	return upstream, err
 }
 
@@ -184,7 +184,7 @@ func (r *Registry) EditMirror(ctx context.Context, caller *auth.Caller, name str
 		return nil, err
 	}
 	edited := store.Upstream{Source: *cmp.Or(edit.Source, &mirror.Source), Ref: *cmp.Or(edit.Ref, &mirror.Ref), Credential: mirror.Credential}
-	if edited, err = r.upstream(mirror.Name, edited, edit.Credential); err != nil {
+	if edited, err = r.upstream(ctx, mirror.Name, edited, edit.Credential); err != nil {
 		return nil, err
 	}
 	sync, err := r.store.QueueSync(ctx, mirror.ID, &store.Proposal{

@@ -21,7 +21,7 @@ func (r *Registry) MakeWebhookSecret(ctx context.Context, caller *auth.Caller, n
 		return "", "", err
 	}
 	secret = hooksign.NewSecret()
-	sealed, err := r.secret.Seal(webhookOf(mirror.Name), &wire.Credential{Password: secret})
+	sealed, err := r.secret.Seal(ctx, r.store.ClaimPublicKey, webhookOf(mirror.Name), &wire.Credential{Password: secret})
 	if err == nil {
 		err = r.store.SetWebhookSecret(ctx, caller.Did("webhook.set", mirror.Marketplace, "", ""), sealed)
 	}

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,6 +33,23 @@ func (s *Secret) generationOf(publicKey string) int {
 // Holds reports whether a public key is that of any generation.
 func (s *Secret) Holds(publicKey string) bool { return s.generationOf(publicKey) >= 0 }
 
+// Follow takes up the generation that the database names. It fails while the file lacks that one.
+func (s *Secret) Follow(ctx context.Context, claim Claim) error {
+	key, err := claim(ctx, "")
+	if err != nil || key == s.SigningKey().Public().String() {
+		return err
+	}
+	// Asked again in turn, since a slow answer from before a rotation would bring the replaced key back.
+	s.switching.Lock()
+	defer s.switching.Unlock()
+	if key, err = claim(ctx, ""); err != nil {
+		return err
+	}
+	return s.Use(key)
+}
+
+var errOtherKey = errors.New("use this database's secret file, as it is since the last rotation")
+
 // Use signs with the generation that has this public key. It reads the file again, since the key may be new.
 func (s *Secret) Use(publicKey string) error {
 	if s.SigningKey().Public().String() == publicKey {
@@ -43,8 +61,7 @@ func (s *Secret) Use(publicKey string) error {
 	}
 	at := now.generationOf(publicKey)
 	if at < 0 {
-		return fmt.Errorf("%s holds the signing key %s, but the database belongs to %s; use this database's secret file, as it is since the last rotation",
-			s.file, now.SigningKey().Public(), publicKey)
+		return fmt.Errorf("%s holds the signing key %s, but the database belongs to %s; %w", s.file, now.SigningKey().Public(), publicKey, errOtherKey)
 	}
 	s.inUse.Store(new(now.SigningKeys[:at+1]))
 	return nil

@@ -1,5 +1,8 @@
 // Package secret keeps the one file that lives outside the database: every generation of the signing
 // key and, apart from them, the key that encrypts stored credentials.
+//
+// Credentials are encrypted by XChaCha20-Poly1305: in the first generation with that key itself, and in each later
+// one with a key derived from both it and the generation's signing key. So a rotation replaces the two together.
 package secret
 
 import (
@@ -12,12 +15,12 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
 	"orrery.internal/orrery/internal/signing"
-	"orrery.internal/orrery/internal/wire"
 )
 
 const formatVersion = 1
@@ -29,8 +32,9 @@ type Secret struct {
 	SigningKeys   []*signing.PrivateKey `json:"signingKeys"`
 	CredentialKey []byte                `json:"credentialKey"`
 
-	file  string
-	inUse atomic.Pointer[[]*signing.PrivateKey]
+	file      string
+	inUse     atomic.Pointer[[]*signing.PrivateKey]
+	switching sync.Mutex
 }
 
 // Claim records a public key in the database if it has none, and returns the one that it has.
@@ -106,30 +110,4 @@ func random(size int) []byte {
 	content := make([]byte, size)
 	_, _ = rand.Read(content) // it never fails
 	return content
-}
-
-// Seal encrypts a credential so that it opens for this marketplace only.
-func (s *Secret) Seal(marketplace string, credential *wire.Credential) ([]byte, error) {
-	aead, err := chacha20poly1305.NewX(s.CredentialKey)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := json.Marshal(credential) //nolint:gosec // encrypted below
-	nonce := random(aead.NonceSize())
-	return aead.Seal(nonce, nonce, plain, []byte(marketplace)), err
-}
-
-// Unseal decrypts what Seal made.
-func (s *Secret) Unseal(marketplace string, sealed []byte) (*wire.Credential, error) {
-	aead, err := chacha20poly1305.NewX(s.CredentialKey)
-	if err != nil {
-		return nil, err
-	}
-	if len(sealed) > aead.NonceSize() {
-		if plain, err := aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], []byte(marketplace)); err == nil {
-			var credential wire.Credential
-			return &credential, json.Unmarshal(plain, &credential)
-		}
-	}
-	return nil, errors.New("the stored credential cannot be decrypted; give it again")
 }

@@ -50,7 +50,7 @@ func (s *server) chores(b background) []chore {
 		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
 		{"watching over running syncs", store.BeatEvery, b.db.Beat},
 		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
-		{"following the signing key", time.Second, func(ctx context.Context) error { return followKey(ctx, b.db, b.keys) }},
+		{"following the signing key", time.Second, func(ctx context.Context) error { return b.keys.Follow(ctx, b.db.ClaimPublicKey) }},
 		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
 		{"saving download counts", 2 * time.Second, b.reads.SaveCounts},
 		{"ranking by downloads", time.Minute, b.reads.RankByDownloads},

@@ -10,7 +10,7 @@ import (
 	"orrery.internal/orrery/internal/store"
 )
 
-// RotateKey has every replica sign with the secret file's last key. To a data folder's own file it first adds one, unless one is waiting there.
+// RotateKey has every replica sign and encrypt with the secret file's last key. To a data folder's own file it first adds one, unless one is waiting there.
 func RotateKey(ctx context.Context, config Config, log *slog.Logger) (next signing.PublicKey, err error) {
 	s := &server{Config: config, log: log}
 	err = s.maintain(ctx, func(db *store.Maintenance) error {
@@ -27,25 +27,7 @@ func RotateKey(ctx context.Context, config Config, log *slog.Logger) (next signi
 				return err
 			}
 		}
-		return s.useKey(ctx, next)
+		return db.UsePublicKey(ctx, next.String())
 	})
 	return next, err
-}
-
-func (s *server) useKey(ctx context.Context, key signing.PublicKey) error {
-	db, err := store.Open(ctx, s.DatabaseURL, s.log)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return db.UsePublicKey(ctx, key.String())
-}
-
-// followKey fails while this replica's file lacks the key that the others sign with.
-func followKey(ctx context.Context, db *store.Store, keys *secret.Secret) error {
-	key, err := db.ClaimPublicKey(ctx, "")
-	if err != nil {
-		return err
-	}
-	return keys.Use(key)
 }

@@ -110,6 +110,9 @@ func TestAReplicaWithoutTheNewKeyIsNotReadyUntilItHasIt(t *testing.T) {
 	second := servertest.Start(t, server.Config{DatabaseURL: first.Config.DatabaseURL, SecretFile: copied})
 	key := rotate(t, first.Config, first)
 	awaitStatus(t, second, "/readyz", http.StatusServiceUnavailable)
+	if _, err := second.Admin.AddReceiver(t.Context(), wire.NewReceiver{URL: first.URL}); err == nil || !strings.Contains(err.Error(), "lacks the key in use") {
+		t.Errorf("storing a secret with the replaced key: %v", err)
+	}
 	distribute()
 	if awaitStatus(t, second, "/readyz", http.StatusOK); servedKey(t, second).String() != key.String() {
 		t.Error("it is ready with another key")
@@ -126,6 +129,49 @@ func TestAReplicaWithoutTheNewKeyIsNotReadyUntilItHasIt(t *testing.T) {
 	if rotate(t, first.Config, first, second).String() != waiting.String() {
 		t.Error("the waiting key was passed over")
 	}
+}
+
+func TestNothingNewOpensWithAReplacedSecret(t *testing.T) {
+	t.Parallel()
+	first, forge, ctx := servertest.Start(t, server.Config{}), gittest.NewServer(t), t.Context()
+	repo := forge.Repo("m.git")
+	repo.Commit(servertest.Marketplace("lint"))
+	forge.Intercept(gittest.RequirePassword("password"))
+	own, copied := filepath.Join(first.Config.DataDir, "secret.json"), filepath.Join(t.TempDir(), "secret.json")
+	content, err := os.ReadFile(own)
+	first.Must(nil, errors.Join(err, secret.WriteFile(copied, content)))
+	stolen, err := secret.Read(copied)
+	first.Must(nil, err)
+	db := pgtest.Connect(t, first.Config.DatabaseURL)
+	store := func(name string) {
+		first.Succeed(first.Admin.AddMirror(ctx, wire.NewMirror{Name: name, Source: repo.URL, Credential: &wire.Credential{Password: "password"}}))
+		first.Must(first.Admin.MakeWebhook(ctx, name))
+		first.Must(first.Admin.AddReceiver(ctx, wire.NewReceiver{Marketplace: name, URL: forge.URL}))
+	}
+	opened := func(keys *secret.Secret, name string) (count int) {
+		var credential, webhook, receiver []byte
+		first.Must(nil, db.QueryRow(ctx, `
+			SELECT credential, webhook_secret, sealed FROM mirrors JOIN receivers USING (marketplace_id) JOIN marketplaces m ON m.id = marketplace_id
+			WHERE name = $1`, name).Scan(&credential, &webhook, &receiver))
+		for label, sealed := range map[string][]byte{name: credential, "webhook of " + name: webhook, "a receiver of notices": receiver} {
+			if _, err := keys.Unseal(label, sealed); err == nil {
+				count++
+			}
+		}
+		return count
+	}
+
+	store("before")
+	rotate(t, first.Config) // with no wait for the replica to follow
+	store("after")
+	rotate(t, first.Config, first)
+	current, err := secret.Read(own)
+	first.Must(nil, err)
+	if got := [...]int{opened(stolen, "before"), opened(stolen, "after"), opened(current, "before"), opened(current, "after")}; got != [...]int{3, 0, 3, 3} {
+		t.Errorf("the old and the new file open %v", got)
+	}
+	first.Sync("before")
+	first.Sync("after")
 }
 
 func TestARotationThatReplicasCouldNotFollowIsRefused(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"orrery.internal/orrery/internal/backup"
 	"orrery.internal/orrery/internal/localpg"
 	"orrery.internal/orrery/internal/secret"
+	"orrery.internal/orrery/internal/signing"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/verify"
 )
@@ -28,22 +29,24 @@ func Backup(ctx context.Context, config Config, log *slog.Logger, out io.Writer)
 	return dump, err
 }
 
-// Restore loads a backup into an empty database, and migrates it.
-func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.Backup) error {
+// Restore loads a backup into an empty database, and migrates it. It returns the key that will sign, which is the
+// secret file's newest: clients may have followed a rotation since the backup, and never go back.
+func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.Backup) (key signing.PublicKey, err error) {
 	keys, err := config.secretFor(from.PublicKey)
 	if err != nil {
-		return err
+		return key, err
 	}
+	key = keys.SigningKey().Public()
 	s := &server{Config: config, log: log}
 	remedy := "restore into a new one"
 	if s.DatabaseURL == "" {
 		remedy = "stop the server and move " + s.path("postgres") + " away, or restore into another data folder"
 		if err := os.MkdirAll(s.path("postgres"), 0o700); err != nil {
-			return err
+			return key, err
 		}
 	}
-	return s.maintain(ctx, func(db *store.Maintenance) error {
-		strangers, err := from.Load(ctx, db)
+	return key, s.maintain(ctx, func(db *store.Maintenance) error {
+		strangers, err := from.Load(ctx, db, key.String())
 		if errors.Is(err, store.ErrNotEmpty) {
 			return fmt.Errorf("%w. Nothing was changed; %s", err, remedy)
 		} else if err != nil {
@@ -52,10 +55,11 @@ func Restore(ctx context.Context, config Config, log *slog.Logger, from *backup.
 		if len(strangers) > 0 {
 			log.Warn("left out tables that are not Orrery's", "tables", strangers)
 		}
-		// Opening migrates. Clients may have followed a rotation since the backup, and never go back.
-		if err := s.useKey(ctx, keys.SigningKey().Public()); err != nil {
+		migrated, err := store.Open(ctx, s.DatabaseURL, log)
+		if err != nil {
 			return fmt.Errorf("the backup is loaded, and the server's next start will finish the restore: %w", err)
 		}
+		migrated.Close()
 		return nil
 	})
 }
@@ -95,7 +99,8 @@ func (c *Config) secretFor(publicKey string) (*secret.Secret, error) {
 	case errors.Is(err, os.ErrNotExist):
 		return nil, fmt.Errorf("%s is missing. No backup holds the secret: put the file with the signing key %s there, or name it with --secret-file", c.secretFile(), publicKey)
 	case err == nil && !keys.Holds(publicKey):
-		return nil, fmt.Errorf("%s is not this registry's secret: it lacks the signing key %s", c.secretFile(), publicKey)
+		return nil, fmt.Errorf("%s is not this registry's secret, or is a copy from before a rotation: it lacks the signing key %s. "+
+			"Put the copy made after the last rotate-key there, or name it with --secret-file", c.secretFile(), publicKey)
 	}
 	return keys, err
 }

@@ -145,7 +145,9 @@ func (s *server) run(ctx context.Context, db *store.Store, ready func(url string
 		Auth: callers, SignIn: signIn, Publish: publishing, Notices: notices, TrustedProxies: s.proxies, ClientDir: s.ClientDir,
 		Git: git, Python: pyindex.New(views),
 		Catalog: reads, Registry: rules, PublicURL: s.publicURL, Stopping: ctx.Done(), IsOutage: store.IsUnavailable, Metrics: metrics, Log: s.log,
-		Ready: func(asking context.Context) error { return errors.Join(ctx.Err(), followKey(asking, db, keys)) },
+		Ready: func(asking context.Context) error {
+			return errors.Join(ctx.Err(), keys.Follow(asking, db.ClaimPublicKey))
+		},
 	})
 	if err != nil {
 		return err

@@ -11,7 +11,11 @@ package signing
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -65,6 +69,23 @@ func (k *PrivateKey) UnmarshalText(text []byte) error { return k.key.UnmarshalTe
 
 // Public returns the key that verifies k's signatures.
 func (k *PrivateKey) Public() PublicKey { return PublicKey{k.key.Public().(minisign.PublicKey)} }
+
+// seedOffset is where the Ed25519 seed starts in minisign's format for a secret key.
+const seedOffset = 62
+
+// Derive makes 32 secret bytes for another purpose, by HKDF-SHA256 of the key's seed. They tell nothing of the key.
+func (k *PrivateKey) Derive(salt []byte, purpose string) ([]byte, error) {
+	text, err := k.MarshalText()
+	if err != nil {
+		return nil, err
+	}
+	_, line, _ := strings.Cut(string(text), "\n")
+	fields, err := base64.StdEncoding.DecodeString(line)
+	if err != nil {
+		return nil, err
+	}
+	return hkdf.Key(sha256.New, fields[seedOffset:][:ed25519.SeedSize], salt, purpose, sha256.Size)
+}
 
 // Sign returns the content of a .minisig file.
 func (k *PrivateKey) Sign(digest *Digest, claim Claim) []byte {

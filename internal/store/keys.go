@@ -18,15 +18,17 @@ func (s *Store) ClaimPublicKey(ctx context.Context, key string) (claimed string,
 }
 
 // UsePublicKey has every replica sign with this key from now on.
-func (s *Store) UsePublicKey(ctx context.Context, key string) error {
-	event := Operator.Did("key.rotate", Marketplace{}, key, "")
-	return s.change(ctx, &event, func(tx pgx.Tx) error {
-		changed, err := tx.Exec(ctx, `UPDATE registry SET public_key = $1 WHERE public_key <> $1`, key)
-		if changed.RowsAffected() == 0 {
-			event.Action = ""
-		}
-		return err
-	})
+func (m *Maintenance) UsePublicKey(ctx context.Context, key string) error {
+	batch := &pgx.Batch{}
+	queueRotation(batch, key)
+	batch.Queue(announceChange)
+	return m.pool.SendBatch(ctx, batch).Close() // a batch is one transaction
+}
+
+// queueRotation must suit every version of the schema, since a restore does it before migrating.
+func queueRotation(batch *pgx.Batch, key string) {
+	batch.Queue(`UPDATE registry SET public_key = $1`, key)
+	queueEvent(batch, new(Operator.Did("key.rotate", Marketplace{}, key, "")))
 }
 
 // ReplaceSignature stores a release's signature by a later key.

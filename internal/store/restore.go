@@ -22,9 +22,9 @@ type Rows interface {
 	End() error
 }
 
-// Load fills an empty database with a dump, at the dump's own schema version, in one transaction. The next Open
-// migrates it and finishes the restore. It returns the tables that it left out, because they are not a registry's.
-func (m *Maintenance) Load(ctx context.Context, dump Dump, rows Rows) (strangers []string, err error) {
+// Load fills an empty database with a dump, at the dump's own schema version, and has it use publicKey, in one transaction.
+// The next Open migrates it and finishes the restore. It returns the tables that it left out, because they are not a registry's.
+func (m *Maintenance) Load(ctx context.Context, dump Dump, rows Rows, publicKey string) (strangers []string, err error) {
 	err = pgx.BeginFunc(ctx, m.pool, func(tx pgx.Tx) error {
 		if err := createSchema(ctx, tx, dump.Schema); err != nil {
 			return err
@@ -53,6 +53,9 @@ func (m *Maintenance) Load(ctx context.Context, dump Dump, rows Rows) (strangers
 		}
 		for _, sequence := range dump.Sequences {
 			resume.Queue(`SELECT setval(to_regclass(quote_ident($1)), $2)`, sequence.Name, sequence.Last)
+		}
+		if publicKey != dump.PublicKey {
+			queueRotation(resume, publicKey)
 		}
 		if err := tx.SendBatch(ctx, resume).Close(); err != nil {
 			return err

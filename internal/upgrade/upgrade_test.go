@@ -77,7 +77,8 @@ func (f *fixture) restored(content []byte) server.Config {
 	config := server.Config{DatabaseURL: pgtest.EmptyURL(f.t), DataDir: f.copyOf("data")}
 	from, err := backup.Open(bytes.NewReader(content))
 	must(f.t, err)
-	must(f.t, server.Restore(f.t.Context(), config, quiet, from))
+	_, err = server.Restore(f.t.Context(), config, quiet, from)
+	must(f.t, err)
 	f.wasRestored = true
 	return config
 }
@@ -136,6 +137,11 @@ func (f *fixture) check(config server.Config) {
 	upstream.Commit(gittest.Files{"README.md": "Tools"})
 	r.Sync("tools")
 	f.checkServed(r)
+
+	// It still opens after a rotation.
+	r.Must(server.RotateKey(f.t.Context(), config, quiet))
+	r.Get("/readyz")
+	r.Sync("tools")
 
 	archive := r.Archive("tar.gz", gittest.Files{".kepler-plugin/plugin.json": `{"name": "new", "version": "1.0.0"}`, "commands/note.md": "Note it."})
 	if _, err := r.Client(f.Reader).Publish(f.t.Context(), "team", wire.Upload{}, archive); err == nil {
