@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +53,8 @@ func restore(t *testing.T, config server.Config, content []byte) error {
 	if err != nil {
 		return err
 	}
-	return server.Restore(t.Context(), config, quiet, from)
+	_, err = server.Restore(t.Context(), config, quiet, from)
+	return err
 }
 
 // emptied is the same server, with its secret and its caches, but no data.
@@ -103,7 +105,7 @@ func load(t *testing.T, url string, content []byte) (strangers []string) {
 	defer db.Close()
 	from, err := backup.Open(bytes.NewReader(content))
 	must(t, err)
-	strangers, err = from.Load(t.Context(), db)
+	strangers, err = from.Load(t.Context(), db, from.PublicKey)
 	must(t, err)
 	return strangers
 }
@@ -232,6 +234,95 @@ func TestClientsKeepWorkingAndNoNameIsReused(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALostVersionIsNotGivenAfterTheFirstSyncEither(t *testing.T) {
+	t.Parallel()
+	r, forge := servertest.Start(t, server.Config{}), gittest.NewServer(t)
+	home, elsewhere := forge.Repo("m.git"), forge.Repo("far.git")
+	elsewhere.Commit(servertest.Plugin("far", "1.0.0", "kept"))
+	files := servertest.Marketplace("lint", "idle")
+	files[servertest.MarketplaceFile] = servertest.Listing("lint", "idle", fmt.Sprintf(`{"name": "far", "source": {"source": "git-subdir", "url": %q, "path": "far"}}`, elsewhere.URL))
+	files["idle/dangling"] = gittest.Link("nowhere") // a problem, but it can be read
+	home.Commit(files)
+	r.Mirror("m", home.URL)
+	release := func(repo *gittest.Repo, name, version, script string) (isPlain bool) {
+		t.Helper()
+		repo.Commit(servertest.Plugin(name, version, script))
+		r.Sync("m")
+		listed := r.Listed("m") + " "
+		if !strings.Contains(listed, name+"="+version) {
+			t.Fatalf("%s %s is not among %s", name, version, listed)
+		}
+		return strings.Contains(listed, name+"="+version+" ")
+	}
+	content := save(t, r.Config)
+	if !release(home, "lint", "1.1.0", "lost") || !release(home, "lint", "1.2.0", "lost") || !release(elsewhere, "far", "1.1.0", "lost") {
+		t.Fatal("the plain names were not given")
+	}
+
+	r = restart(t, r, content)
+	forge.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+		down := strings.Contains(request.URL.Path, "far.git")
+		if down {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return down
+	})
+	for range 2 {
+		if problems := r.Sync("m").Problems; len(problems) != 2 {
+			t.Fatalf("the problems are %v", problems)
+		}
+	}
+	forge.Intercept(nil)
+	for _, next := range []struct {
+		repo          *gittest.Repo
+		name, version string
+		plain         bool
+	}{
+		{elsewhere, "far", "1.1.0", false},
+		{home, "lint", "1.2.0", false},
+		{home, "lint", "1.1.0", false},
+		{elsewhere, "far", "1.2.0", true},
+		{home, "lint", "1.3.0", true},
+		{home, "idle", "1.1.0", true},
+	} {
+		if release(next.repo, next.name, next.version, "other") != next.plain {
+			t.Errorf("after %s %s, it lists %s", next.name, next.version, r.Listed("m"))
+		}
+	}
+}
+
+func TestARestoreNeverGoesBackToAKeyThatItKnowsWasReplaced(t *testing.T) {
+	t.Parallel()
+	r, _ := registry(t)
+	r.Stop()
+	older, config := r.Config, emptied(t, r)
+	older.DataDir = t.TempDir()
+	file, err := os.ReadFile(filepath.Join(r.Config.DataDir, "secret.json"))
+	must(t, errors.Join(err, secret.WriteFile(filepath.Join(older.DataDir, "secret.json"), file)))
+	before := save(t, r.Config)
+	key, err := server.RotateKey(t.Context(), r.Config, quiet)
+	must(t, err)
+	wantKey := func(config server.Config) {
+		t.Helper()
+		if got := query(t, config.DatabaseURL, `SELECT public_key FROM registry UNION ALL SELECT subject FROM audit WHERE action = 'key.rotate'`); !slices.Equal(got, []string{key.String(), key.String()}) {
+			t.Errorf("the key and its rotations are %s, not %s", got, key)
+		}
+	}
+
+	older.DatabaseURL = pgtest.EmptyURL(t)
+	wantError(t, restore(t, older, save(t, r.Config)), "a copy from before a rotation")
+	// An earlier backup cannot tell. This is the remedy that restore prints.
+	must(t, restore(t, older, before))
+	older.DataDir = r.Config.DataDir
+	r.Must(server.RotateKey(t.Context(), older, quiet))
+	wantKey(older)
+
+	// This type takes the name of a table of River's, so the restore fails just after its transaction.
+	execute(t, config.DatabaseURL, `CREATE TYPE river_migration AS ENUM ()`)
+	wantError(t, restore(t, config, before), "next start will finish")
+	wantKey(config)
 }
 
 func TestUnfinishedWorkIsTakenUp(t *testing.T) {

@@ -41,6 +41,7 @@ type collector struct {
 	// general problems are the marketplace file's and the tags'; the others are by plugin.
 	general  []wire.Problem
 	byPlugin map[string][]wire.Problem
+	noted    []string
 
 	made, held, unlisted int
 	unsettled            bool
@@ -136,6 +137,9 @@ func (r *run) take(ctx context.Context, built result) error {
 		messages = built.candidate.Notes
 		r.change.Heads = append(r.change.Heads, built.candidate)
 		r.mirrored[key] = store.Mirrored{Present: true}
+	}
+	if built.err == nil && len(messages) > 0 {
+		r.noted = append(r.noted, built.name)
 	}
 	delete(r.byPlugin, key)
 	for _, message := range messages {

@@ -154,7 +154,7 @@ func (w *Worker) attempt(ctx context.Context, job syncJob, mayRetry bool) error 
 		})
 		syncing, cancel := context.WithTimeoutCause(ctx, syncTimeout, fmt.Errorf("the sync was stopped after %v", syncTimeout))
 		end.Outcome, end.SettledKey, failure = r.sync(syncing)
-		failure = cmp.Or(context.Cause(syncing), failure)
+		end.Noted, failure = r.noted, cmp.Or(context.Cause(syncing), failure)
 		cancel()
 		stop()
 	}

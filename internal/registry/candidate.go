@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"orrery.internal/orrery/internal/ident"
@@ -87,10 +88,21 @@ func (v *reviser) name(h *history, c *Candidate) string {
 		taken[name.Version] = true
 	}
 	free := cmp.Or(c.namedAs, c.Declared)
-	for n, unsure := max(2, v.before.NameFloor), v.before.Restored; unsure || taken[free]; n++ {
+	for n, unsure := max(2, v.before.NameFloor), v.mayBeForgotten(h, c, taken); unsure || taken[free]; n++ {
 		free, unsure = version.Name(c.Declared, n), false
 	}
 	name := store.ReleaseName{Plugin: ident.Key(h.Name), Version: free, Declared: c.Declared, Fingerprint: c.Fingerprint}
 	h.names, v.NewNames = append(h.names, name), append(v.NewNames, name)
 	return free
+}
+
+// mayBeForgotten reports whether a mirror may have given a candidate's plain version in the time that a restore lost.
+// Until the plugin has been read again, that is any version. After that, it is any up to one whose plain name was passed over.
+func (v *reviser) mayBeForgotten(h *history, c *Candidate, taken map[string]bool) bool {
+	if v.Mirror == nil {
+		return false
+	}
+	return v.before.Restored || slices.Contains(v.before.Unread, ident.Key(h.Name)) || slices.ContainsFunc(h.names, func(name store.ReleaseName) bool {
+		return !taken[name.Declared] && (name.Declared == c.Declared || version.Parse(name.Declared).Compare(version.Parse(c.Declared)) > 0)
+	})
 }

@@ -181,6 +181,8 @@ type SyncEnd struct {
 	Outcome               *wire.Outcome
 	SettledKey            string
 	Failure               string
+	// Noted names the plugins that were read, and whose problems are only notes.
+	Noted []string
 	// SparesMirror is set when the failure is not that of the source the mirror follows.
 	SparesMirror bool
 	NextIn       time.Duration
@@ -191,7 +193,14 @@ func (s *Store) EndSync(ctx context.Context, end SyncEnd) error {
 	batch, state := &pgx.Batch{}, wire.SyncFailed
 	if end.Outcome != nil {
 		state = wire.SyncSucceeded
-		batch.Queue(`UPDATE marketplaces SET restored = false WHERE id = $1 AND restored`, end.MarketplaceID)
+		var troubled []string
+		for _, problem := range end.Outcome.Problems {
+			troubled = append(troubled, problem.Plugin)
+		}
+		batch.Queue(`
+			UPDATE marketplaces SET restored = false, unread = ARRAY(
+				SELECT key FROM unnest($2::text[]) key WHERE key <> '' AND (restored OR key = ANY(unread)) EXCEPT SELECT unnest($3::text[]))
+			WHERE id = $1 AND (restored OR unread <> '{}')`, end.MarketplaceID, keysOf(troubled), keysOf(end.Noted))
 		batch.Queue(`
 			UPDATE mirrors SET failures = 0, failure = '""', synced_at = now(), next_sync_at = now() + $2, settled_key = $3, problems = $4
 			WHERE marketplace_id = $1`, end.MarketplaceID, end.NextIn, end.SettledKey, end.Outcome.Problems)

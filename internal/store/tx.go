@@ -59,9 +59,11 @@ type Before struct {
 	FreeIDs []int64
 	// NextRevision is the clock in microseconds, or the last revision plus one if the clock is behind.
 	NextRevision int64
-	// NameFloor is the lowest N for a new +rN. While Restored is set, a version's first content takes one too.
+	// NameFloor is the lowest N for a new +rN. While Restored is set, a version's first content takes one too,
+	// as it does for the plugins, by ident.Key, that are Unread since a restore.
 	NameFloor int
 	Restored  bool
+	Unread    []string
 }
 
 // ReleaseName is a version's tombstone. Plugin is an ident.Key.
@@ -98,10 +100,10 @@ func (t *Tx) Read(ctx context.Context, header *Header, plugins []string, ids int
 	queueAll(batch, &before.Pickers, selectPicks+`WHERE source = $1 AND plugin = ANY($2) ORDER BY marketplace_id`, name, keys)
 	queueAll(batch, &before.Revocations, selectRevocations, name)
 	batch.Queue(`
-		SELECT ARRAY(SELECT nextval('ids') FROM generate_series(1, $1::int)), greatest(revision + 1, `+clock+`), name_floor, restored
+		SELECT ARRAY(SELECT nextval('ids') FROM generate_series(1, $1::int)), greatest(revision + 1, `+clock+`), name_floor, restored, unread
 		FROM marketplaces, registry WHERE id = $2`, ids, header.ID).
 		QueryRow(func(row pgx.Row) error {
-			return row.Scan(&before.FreeIDs, &before.NextRevision, &before.NameFloor, &before.Restored)
+			return row.Scan(&before.FreeIDs, &before.NextRevision, &before.NameFloor, &before.Restored, &before.Unread)
 		})
 	return before, t.tx.SendBatch(ctx, batch).Close()
 }
