@@ -68,6 +68,7 @@ func (x *Index) Project(ctx context.Context, view *catalog.View, base, name stri
 	}
 	page := newPage()
 	page.Name = all[0].file.Project
+	latest := slices.IndexFunc(all, func(o offer) bool { return o.ID == o.Plugin.LatestID })
 	for _, o := range all {
 		m, err := x.measure(ctx, view, o)
 		if err != nil {
@@ -75,7 +76,7 @@ func (x *Index) Project(ctx context.Context, view *catalog.View, base, name stri
 		}
 		file := File{
 			Name: o.file.FileName(), URL: base + o.file.Project + "/" + o.file.FileName(), RequiresPython: o.Extras.Python.Requires,
-			Size: m.size, UploadTime: o.CreatedAt.UTC().Format(time.RFC3339), Yanked: o.yanked(all),
+			Size: m.size, UploadTime: o.CreatedAt.UTC().Format(time.RFC3339), Yanked: o.yanked(all, latest),
 		}
 		file.Hashes.SHA256 = m.sha256
 		page.Versions, page.Files = append(page.Versions, o.file.Version), append(page.Files, file)

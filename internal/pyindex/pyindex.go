@@ -90,20 +90,23 @@ func offers(project string, releases []catalog.Release) (all []offer) {
 	slices.SortFunc(releases, func(a, b catalog.Release) int {
 		return cmp.Or(cmp.Compare(a.LiveSince, b.LiveSince), cmp.Compare(a.ID, b.ID))
 	})
+	var taken []*pep440.Version // in order
 	for _, release := range releases {
 		d := sdist.Distribution{Project: project, Version: sdist.Version(release.Version)}
 		order, err := pep440.Parse(d.Version)
-		if err == nil && !slices.ContainsFunc(all, func(o offer) bool { return o.PluginID != release.PluginID || o.order.Equal(order) }) {
-			all = append(all, offer{release, d, order})
+		if err != nil || len(all) > 0 && all[0].PluginID != release.PluginID {
+			continue
+		}
+		if at, found := slices.BinarySearchFunc(taken, order, (*pep440.Version).Compare); !found {
+			all, taken = append(all, offer{release, d, order}), slices.Insert(taken, at, &order)
 		}
 	}
 	// Only now, since a revoked release keeps its version from others.
 	return slices.DeleteFunc(all, func(o offer) bool { return !o.State.Served() })
 }
 
-// yanked gives the reason why pip must not choose an offer unless asked for exactly it.
-func (o offer) yanked(all []offer) string {
-	latest := slices.IndexFunc(all, func(other offer) bool { return other.ID == o.Plugin.LatestID })
+// yanked gives the reason why pip must not choose an offer unless asked for exactly it. latest is an index in all, or -1.
+func (o offer) yanked(all []offer, latest int) string {
 	switch {
 	case o.State == wire.StateYanked:
 		return cmp.Or(o.Decision.Reason, "yanked")
