@@ -125,7 +125,8 @@ func (s *Server) supervise(command *exec.Cmd, started chan<- error, log *slog.Lo
 	for lines := bufio.NewReader(said); err == nil; {
 		var line string
 		if line, err = lines.ReadString('\n'); strings.HasPrefix(line, "FATAL") || strings.HasPrefix(line, "PANIC") {
-			if !strings.Contains(line, "the database system is") { // starting up, or shutting down
+			// These are only what a connection is told while Postgres starts or stops.
+			if !strings.Contains(line, "the database system is") && !strings.Contains(line, "due to administrator command") {
 				lastComplaint = strings.TrimSpace(line)
 				log.Warn("postgres", "said", lastComplaint)
 			}
