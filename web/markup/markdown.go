@@ -17,8 +17,9 @@ import (
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
-	goldmarktext "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -39,7 +40,8 @@ const maxAnchor = 200
 
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
-	return goldmark.New(goldmark.WithExtensions(tables, extension.Strikethrough, extension.Linkify), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+	return goldmark.New(goldmark.WithExtensions(tables, extension.Strikethrough, extension.Linkify),
+		goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(meter{}, 0))), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
 })
 
 var policy = sync.OnceValue(func() *bluemonday.Policy {
@@ -69,8 +71,8 @@ func sanitised(source string) *html.Node {
 		return nil
 	}
 	markdown := []byte(frontMatter.ReplaceAllString(source, "````yaml\n$1\n````\n"))
-	tree := converter().Parser().Parse(goldmarktext.NewReader(markdown))
-	if addressBytes(tree) > room {
+	tree := parseWithin(markdown, room)
+	if tree == nil {
 		return nil
 	}
 	var converted strings.Builder

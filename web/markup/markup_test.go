@@ -55,6 +55,9 @@ func TestMarkdownGrowsNoFasterThanItsSource(t *testing.T) {
 		"short rows":   repeat("|a", n/8) + "\n" + repeat("|-", n/8) + "\n" + repeat("a\n", 2000),
 		"an open link": `<p><a href="` + long + `">` + repeat("<p>x", n/8),
 		"quotations":   repeat(">", n), "lists": repeat("- ", n/2) + "a", "brackets": repeat("[a](", n/4),
+		"emphasis": repeat("*a_ ", n/4), "emphasis by threes": "a**b" + repeat("c* ", n/3), "emphasis over lines": repeat(repeat("*a_ ", 12)+"\n", n/49),
+		"an address": repeat("a_", n/2), "open code": repeat("\\``\n", n/4), "struck text": repeat("~a_ ", n/4),
+		"blank lines in lists": repeat("- ", 200) + "a" + repeat("\n", n),
 	} {
 		if sanitised(source) != nil {
 			t.Errorf("%s was drawn", name)
@@ -66,6 +69,9 @@ func TestMarkdownGrowsNoFasterThanItsSource(t *testing.T) {
 	table := "|a|b|\n|-|-|\n" + repeat("|[a plugin](https://example.com/a)|`b`|\n", 2000)
 	if got := strings.Count(Markdown(table, place), "<tr>"); got != 2001 {
 		t.Errorf("an honest table has %d rows", got)
+	}
+	if got := strings.Count(Markdown(repeat("- **a_b**: see [`c`](#c), *or* not\n", 2000), place), "<strong>"); got != 2000 {
+		t.Errorf("an honest list has %d items", got)
 	}
 }
 
