@@ -44,16 +44,19 @@ type Issuer struct {
 	mu     sync.Mutex
 	key    jose.JSONWebKey
 	person Claims
+	// info is the answer of the userinfo endpoint.
+	info       Claims
+	infoStatus int
 	// asked holds each code's request for it.
 	asked map[string]url.Values
 }
 
 // New starts an Issuer.
 func New(t testing.TB) *Issuer {
-	i, routes := &Issuer{t: t, asked: map[string]url.Values{}}, http.NewServeMux()
+	i, routes := &Issuer{t: t, infoStatus: http.StatusUnauthorized, asked: map[string]url.Values{}}, http.NewServeMux()
 	i.RotateKey()
 	routes.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"issuer": %q, "jwks_uri": "%[1]s/keys", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token"}`, i.URL)
+		fmt.Fprintf(w, `{"issuer": %q, "jwks_uri": "%[1]s/keys", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token", "userinfo_endpoint": "%[1]s/userinfo"}`, i.URL)
 	})
 	routes.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
 		i.mu.Lock()
@@ -62,6 +65,12 @@ func New(t testing.TB) *Issuer {
 	})
 	routes.HandleFunc("/authorize", i.authorize)
 	routes.HandleFunc("/token", i.token)
+	routes.HandleFunc("/userinfo", func(w http.ResponseWriter, _ *http.Request) {
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		w.WriteHeader(i.infoStatus)
+		_ = json.NewEncoder(w).Encode(i.info)
+	})
 	i.Server = httptest.NewServer(routes)
 	t.Cleanup(i.Close)
 	return i
@@ -116,6 +125,13 @@ func (i *Issuer) SignInAs(person Claims) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.person = person
+}
+
+// AnswerUserInfo sets what the userinfo endpoint says. Until then it refuses, as some providers always do.
+func (i *Issuer) AnswerUserInfo(status int, person Claims) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.infoStatus, i.info = status, person
 }
 
 func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {

@@ -5,7 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,6 +82,33 @@ func (m *oneOrMany) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*[]string)(m))
 }
 
+// complete asks for what some providers keep out of the token. Others always refuse to be asked, which leaves it unknown.
+// An outage is an error, or the person would seem to have left their groups, and lose their tokens.
+func (c *personClaims) complete(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, subject string) error {
+	if c.Groups != nil && c.Verified != nil {
+		return nil
+	}
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil && isOutage(err) {
+		return fault.Unavailable.Errorf("the provider did not say who you are, so try again: %.300v", err)
+	}
+	if err == nil && info.Subject == subject {
+		if info.Email != "" && info.Email != c.Email {
+			c.Verified = nil // that was said of the other address
+		}
+		_ = info.Claims(c) // what cannot be read stays unknown
+	}
+	return nil
+}
+
+// passingStatus matches the error of go-oidc, which gives a status only as the start of its text.
+var passingStatus = regexp.MustCompile(`^(408|429|5\d\d)\b`)
+
+func isOutage(err error) bool {
+	_, unreachable := errors.AsType[net.Error](err)
+	return unreachable || errors.Is(err, io.ErrUnexpectedEOF) || passingStatus.MatchString(err.Error())
+}
+
 // Finish takes the provider's answer, and returns a session's secret.
 func (s *Service) Finish(ctx context.Context, caller *auth.Caller, flow Flow, state, code string) (string, error) {
 	if flow.State == "" || state != flow.State {
@@ -121,11 +152,8 @@ func (s *Service) ask(ctx context.Context, flow Flow, code string) (person store
 	if token.Nonce != flow.Nonce || token.Subject == "" {
 		return person, false, fault.Forbidden.Errorf("the provider's token is not for this sign-in; start again")
 	}
-	// Some providers keep these out of the token.
-	if claims.Groups == nil || claims.Verified == nil {
-		if info, err := provider.UserInfo(from.Context(ctx), oauth2.StaticTokenSource(tokens)); err == nil && info.Subject == token.Subject {
-			_ = info.Claims(&claims) // what cannot be read stays unknown
-		}
+	if err := claims.complete(from.Context(ctx), provider, tokens, token.Subject); err != nil {
+		return person, false, err
 	}
 	person = store.Person{Subject: fmt.Sprintf("%q", []string{token.Issuer, token.Subject})}
 	person.Groups = slices.DeleteFunc(claims.Groups, func(group string) bool { return strings.ContainsRune(group, 0) })

@@ -165,6 +165,25 @@ func TestGroupsGiveRolesUntilTheProviderSaysOtherwise(t *testing.T) {
 	}
 }
 
+func TestAProviderThatKeepsClaimsOutOfItsToken(t *testing.T) {
+	c := newCompany(t)
+	thin := issuertest.Claims{"sub": "1"}
+	c.provider.AnswerUserInfo(http.StatusOK, person("1", "temp@example.org", "contractors"))
+	session := cookieOf(c.signIn(thin))
+	for _, status := range []int{http.StatusBadGateway, http.StatusTooManyRequests} {
+		c.provider.AnswerUserInfo(status, nil)
+		if got := c.signIn(thin).Status; got != http.StatusServiceUnavailable || c.me(session).Account != "temp@example.org" {
+			t.Errorf("after the provider's %d: %d, and the earlier session is %+v", status, got, c.me(session))
+		}
+	}
+	for _, info := range []issuertest.Claims{{"sub": "2", "email": "lead@example.com"}, person("3", "lead@example.com")} {
+		c.provider.AnswerUserInfo(http.StatusOK, info)
+		if got := c.signIn(person("2", "guest@example.org")).Status; got != http.StatusForbidden {
+			t.Errorf("with %v: %d", info, got)
+		}
+	}
+}
+
 func TestLinksAndLogins(t *testing.T) {
 	t.Parallel()
 	c := company{servertest.Start(t, server.Config{PublicURL: public, Access: server.Access{LoginIdle: time.Hour, LoginMaxAge: 5 * time.Hour}}), t, nil}
