@@ -116,8 +116,7 @@ func (s *scanner) firstSecret(text []byte) (name string, at int) {
 				break
 			}
 			at, from = from+found, from+found+len(sign.start)
-			// Within a longer run of such characters, as in an embedded image, a sign is chance.
-			if at > 0 && isBase64(text[at-1]) && !bytes.HasSuffix(text[:at], []byte(`\n`)) {
+			if endsInRun(text[:at]) {
 				continue
 			}
 			if match := sign.rest.FindSubmatch(text[from:min(len(text), at+longestSecret)]); match != nil && !isPlaceholder(match[1]) {
@@ -127,6 +126,11 @@ func (s *scanner) firstSecret(text []byte) (name string, at int) {
 		}
 	}
 	return "", 0
+}
+
+// endsInRun reports whether a sign after this text is chance, as within an embedded image. A URL's user name is not, nor what follows an escaped line break.
+func endsInRun(before []byte) bool {
+	return len(before) > 0 && isBase64(before[len(before)-1]) && !bytes.HasSuffix(before, []byte("://")) && !bytes.HasSuffix(before, []byte(`\n`))
 }
 
 func isBase64(b byte) bool {

@@ -228,6 +228,7 @@ func TestSecretsAreRefusedByFileAndLine(t *testing.T) {
 		header + "\nProc-Type: 4,ENCRYPTED\nDEK-Info: A,B\n\n" + random: ":1 holds a private key",
 		`{"key": "` + header + `\n` + random:                            ":1 holds a private key",
 		"\n\nTOKEN=gh" + "p_" + random[:36]:                             ":3 holds a GitHub token",
+		"https://gh" + "p_" + random[:36] + "@example.com/a.git":        ":1 holds a GitHub token",
 		"glpat" + "-" + random[:20]:                                     ":1 holds a GitLab token",
 		"id: AKI" + "A" + "QZ7RT2WMB4KD5LXV":                            ":1 holds an AWS access key",
 		h.Token("leaked", wire.RoleReader):                              ":1 holds an Orrery token",
