@@ -42,6 +42,10 @@ func NewClient(registry, token string, transport http.RoundTripper) (*Client, er
 		if len(via) >= 10 {
 			return errors.New("too many redirects")
 		}
+		// net/http goes on with a GET, whose answer would pass for that of a change that was never made.
+		if r.Method != via[0].Method {
+			return fmt.Errorf("it redirects a %s to %s://%s%s, so nothing was changed", via[0].Method, r.URL.Scheme, r.URL.Host, r.URL.EscapedPath())
+		}
 		c.authorize(r)
 		return nil
 	}}
