@@ -111,7 +111,7 @@ func (a *api) patternOf(method, path string) string {
 
 // withoutPrefix lets a proxy pass the public URL's path on or strip it, as it likes.
 func (a *api) withoutPrefix(w http.ResponseWriter, r *http.Request) {
-	if rest, found := strings.CutPrefix(r.URL.Path, a.PublicURL.Path+"/"); found {
+	if rest, found := strings.CutPrefix(r.URL.Path, a.PublicURL.Path+"/"); found && !a.wasStripped(r) {
 		if pattern := a.patternOf(r.Method, "/"+rest); pattern != "" && (!a.pages[pattern] || !a.isForPrograms(r)) {
 			http.StripPrefix(a.PublicURL.Path, a.router).ServeHTTP(w, r)
 			return
@@ -121,6 +121,11 @@ func (a *api) withoutPrefix(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a.router.ServeHTTP(w, r)
+}
+
+// wasStripped takes a proxy's word on a path that reads both ways, as /m/m/lint.git does under the prefix /m.
+func (a *api) wasStripped(r *http.Request) bool {
+	return strings.TrimSuffix(r.Header.Get("X-Forwarded-Prefix"), "/") == a.PublicURL.Path && a.patternOf(r.Method, r.URL.Path) != ""
 }
 
 // isForPrograms keeps a page from taking a request whose own path merely starts like the prefix, as under the prefix /m.
