@@ -23,7 +23,7 @@ func TestWebhooks(t *testing.T) {
 	old, _ := registry.Admin.MakeWebhook(t.Context(), "m")
 	hook, err := registry.Admin.MakeWebhook(t.Context(), "m")
 	registry.Must(nil, err)
-	path, body := strings.TrimPrefix(hook.URL, registry.URL), "payload=%7B%7D"+strings.Repeat(" ", 2<<20)
+	path, body := strings.TrimPrefix(hook.URL, registry.URL), "payload=%7B%7D"
 	mac := func(key []byte, text string) []byte {
 		hash := hmac.New(sha256.New, key)
 		hash.Write([]byte(text))
@@ -40,13 +40,15 @@ func TestWebhooks(t *testing.T) {
 	}
 	refusal := registry.Do(http.MethodPost, strings.Replace(path, "/m/", "/nope/", 1), "", senders("")[3]...)
 	for _, headers := range append(append(senders(old.Secret), senders("")...), standard(hook.Secret, time.Now().Add(-time.Hour))) {
-		if answer := registry.Do(http.MethodPost, path, body[:99], headers...); answer.Status != http.StatusForbidden || answer.Body != refusal.Body {
+		if answer := registry.Do(http.MethodPost, path, body, headers...); answer.Status != http.StatusForbidden || answer.Body != refusal.Body {
 			t.Errorf("%v: %d %s", headers, answer.Status, answer.Body)
 		}
 	}
-	if status := registry.Do(http.MethodPost, path, body, standard(hook.Secret, time.Now().Add(-time.Hour))...).Status; status != http.StatusForbidden {
-		t.Errorf("a replay: %d", status)
+	if status := registry.Do(http.MethodPost, path, body+" ", senders(hook.Secret)[0]...).Status; status != http.StatusForbidden {
+		t.Errorf("a changed body: %d", status)
 	}
+
+	body += strings.Repeat(" ", 2<<20)
 	for i, headers := range senders(hook.Secret) {
 		version := fmt.Sprint("2.0.", i)
 		repo.Commit(servertest.Plugin("lint", version, ""))
