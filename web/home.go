@@ -57,10 +57,11 @@ func showHome(v *visit) error {
 var errCatalogMoved = errors.New("the catalog changed while it was read")
 
 // sharedLists are kept for those who see the same plugins, since each takes a pass over the whole catalog.
-// Downloads are ranked once a minute, and only admins see that a mirror is paused.
+// Downloads are ranked once a minute, only admins see that a mirror is paused, and only reviewers see every problem.
 func (v *visit) sharedLists() (templ.Component, error) {
 	stamp := v.rights.Stamp()
-	shared, err := v.fragments.get(v.ctx(), fmt.Sprintln("home", stamp, v.rights.Where(auth.Administer), time.Now().Unix()/60), func() (templ.Component, error) {
+	key := fmt.Sprintln("home", stamp, v.rights.Where(auth.Administer), v.rights.Where(auth.Review), time.Now().Unix()/60)
+	shared, err := v.fragments.get(v.ctx(), key, func() (templ.Component, error) {
 		lists, err := v.homeLists()
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"orrery.internal/orrery/internal/auth"
 	"orrery.internal/orrery/internal/fault"
@@ -19,14 +20,34 @@ func (c *Catalog) snapshot(ctx context.Context, caller *auth.Caller, marketplace
 	return c.contents(ctx, s)
 }
 
-// insider reports whether the caller is told of a plugin's held and rejected releases: its reviewers and its owners are.
+// admits reports whether the caller is told of a plugin's held and rejected releases: its reviewers and its owners are.
+func (p *plugin) admits(caller *auth.Caller, owners []string) bool {
+	return caller.Can(auth.Review, &p.in.Marketplace) || caller.Owns(&p.in.Marketplace, owners)
+}
+
+// insider is admits, and reads the owners only if the answer depends on them.
 func (c *Catalog) insider(ctx context.Context, caller *auth.Caller, p *plugin) (bool, error) {
-	m := &p.in.Marketplace
-	if reviews := caller.Can(auth.Review, m); reviews || !caller.Can(auth.Publish, m) {
-		return reviews, nil
+	if inside := p.admits(caller, nil); inside || !caller.Can(auth.Publish, &p.in.Marketplace) {
+		return inside, nil
 	}
 	owners, err := c.store.Owners(ctx, p.ID)
-	return caller.Owns(m, owners), err
+	return p.admits(caller, owners), err
+}
+
+// problemsFor keeps from readers the problems of a plugin whose source holds a release that they may not be told of,
+// since those name the plugin and that release's files. The snapshot is taken after the problems were read, so it has that release.
+func (c *Catalog) problemsFor(ctx context.Context, caller *auth.Caller, m *store.Marketplace, problems []wire.Problem) ([]wire.Problem, error) {
+	if len(problems) == 0 || caller.Can(auth.Review, m) {
+		return problems, nil
+	}
+	s, err := c.snapshot(ctx, caller, m.Name)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(problems, func(problem wire.Problem) bool {
+		p := s.byName[ident.Key(problem.Plugin)]
+		return p != nil && slices.ContainsFunc(p.releases, func(r *store.Release) bool { return r.ID == p.HeadID && r.Unreleased() })
+	}), nil
 }
 
 // plugin finds one. One of which nothing has been released exists only for insiders.

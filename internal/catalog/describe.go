@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
 	"orrery.internal/orrery/internal/auth"
+	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/wire"
@@ -16,11 +18,20 @@ func (c *Catalog) Marketplaces(ctx context.Context, caller *auth.Caller) (*wire.
 		return nil, err
 	}
 	mirrors, err := c.store.Mirrors(ctx, idsOf(shelves))
-	list := &wire.Marketplaces{Marketplaces: make([]wire.Marketplace, len(mirrors))}
-	for i := range mirrors {
-		list.Marketplaces[i] = *c.describeMirror(caller, &mirrors[i])
+	if err != nil {
+		return nil, err
 	}
-	return list, err
+	list := &wire.Marketplaces{Marketplaces: make([]wire.Marketplace, 0, len(mirrors))}
+	for i := range mirrors {
+		described, err := c.describeMirror(ctx, caller, &mirrors[i])
+		if errors.Is(err, fault.NotFound) {
+			continue // removed this instant
+		} else if err != nil {
+			return nil, err
+		}
+		list.Marketplaces = append(list.Marketplaces, *described)
+	}
+	return list, nil
 }
 
 func idsOf(shelves []*shelf) []int64 {
@@ -41,16 +52,20 @@ func (c *Catalog) Marketplace(ctx context.Context, caller *auth.Caller, name str
 	if err != nil {
 		return nil, err
 	}
-	return c.describeMirror(caller, mirror), nil
+	return c.describeMirror(ctx, caller, mirror)
 }
 
-func (c *Catalog) describeMirror(caller *auth.Caller, m *store.Mirror) *wire.Marketplace {
+func (c *Catalog) describeMirror(ctx context.Context, caller *auth.Caller, m *store.Mirror) (*wire.Marketplace, error) {
+	problems, err := c.problemsFor(ctx, caller, &m.Marketplace, m.Problems)
+	if err != nil {
+		return nil, err
+	}
 	described := &wire.Marketplace{
 		Name: m.Name, URL: c.publicURL + "/m/" + m.Name, Description: m.About.Description, Hosted: m.Hosted(), Audience: m.Audience,
-		Commit: m.Commit, Revision: m.Revision, Plugins: m.Listed, Problems: m.Problems, SyncedAt: m.SyncedAt,
+		Commit: m.Commit, Revision: m.Revision, Plugins: m.Listed, Problems: problems, SyncedAt: m.SyncedAt,
 	}
 	if m.Failure.String != "" {
-		described.Problems = append([]wire.Problem{{Message: "the last sync failed, so the catalog is as it was before: " + m.Failure.String}}, m.Problems...)
+		described.Problems = append([]wire.Problem{{Message: "the last sync failed, so the catalog is as it was before: " + m.Failure.String}}, problems...)
 	}
 	if caller.Can(auth.Review, &m.Marketplace) || caller.Can(auth.Publish, &m.Marketplace) {
 		described.Policy = &m.Policy
@@ -64,7 +79,7 @@ func (c *Catalog) describeMirror(caller *auth.Caller, m *store.Mirror) *wire.Mar
 			described.Mirror.NextSyncAt = &m.NextSyncAt
 		}
 	}
-	return described
+	return described, nil
 }
 
 // Plugin describes a plugin and its releases.
@@ -77,7 +92,33 @@ func (c *Catalog) Plugin(ctx context.Context, caller *auth.Caller, marketplace, 
 	if err != nil {
 		return nil, err
 	}
-	inside := caller.Can(auth.Review, &p.in.Marketplace) || caller.Owns(&p.in.Marketplace, details.Owners)
+	described := c.describePlugin(p, details, p.admits(caller, details.Owners))
+	if caller.Can(auth.Publish, &p.in.Marketplace) {
+		described.Owners = details.Owners
+	}
+	for _, problem := range details.Problems {
+		if ident.Key(problem.Plugin) == ident.Key(p.Name) {
+			described.Problems = append(described.Problems, problem)
+		}
+	}
+	described.Problems, err = c.problemsFor(ctx, caller, &p.in.Marketplace, described.Problems)
+	return described, err
+}
+
+// Outline is Plugin from memory, and so without card, provenance, owners or problems.
+// It also says whether the caller reviews or owns the plugin.
+func (c *Catalog) Outline(ctx context.Context, caller *auth.Caller, marketplace, name string) (outline *wire.Plugin, inside bool, err error) {
+	p, err := c.plugin(ctx, caller, marketplace, name)
+	if err != nil {
+		return nil, false, err
+	}
+	if inside, err = c.insider(ctx, caller, p); err != nil {
+		return nil, false, err
+	}
+	return c.describePlugin(p, &store.Details{}, inside), inside, nil
+}
+
+func (c *Catalog) describePlugin(p *plugin, details *store.Details, inside bool) *wire.Plugin {
 	described := &wire.Plugin{
 		Marketplace: p.in.Name, Name: p.Name, Listing: p.Listing, Listed: p.Listed, Deprecated: told(p.Deprecated, inside), Problems: []wire.Problem{},
 	}
@@ -86,19 +127,11 @@ func (c *Catalog) Plugin(ctx context.Context, caller *auth.Caller, marketplace, 
 			described.Releases = append(described.Releases, c.describeRelease(p, r, details, inside))
 		}
 	}
-	if caller.Can(auth.Publish, &p.in.Marketplace) {
-		described.Owners = details.Owners
-	}
 	if p.latest != nil {
 		described.Latest = new(described.Releases[0])
 		described.Latest.Card = details.Card
 	}
-	for _, problem := range details.Problems {
-		if ident.Key(problem.Plugin) == ident.Key(p.Name) {
-			described.Problems = append(described.Problems, problem)
-		}
-	}
-	return described, nil
+	return described
 }
 
 // Release describes one release, with its card.
@@ -116,7 +149,7 @@ func (c *Catalog) withCard(ctx context.Context, caller *auth.Caller, p *plugin, 
 	if err != nil {
 		return nil, err
 	}
-	inside := caller.Can(auth.Review, &p.in.Marketplace) || caller.Owns(&p.in.Marketplace, details.Owners)
+	inside := p.admits(caller, details.Owners)
 	described := c.describeRelease(p, r, details, inside)
 	if inside || r.State.Served() {
 		described.Card = details.Card

@@ -24,12 +24,6 @@ func (w waiting) older() bool {
 	return !w.plugin.Present || w.plugin.HeadID != 0 && w.plugin.HeadID != w.ID
 }
 
-// Reviews reports whether the caller is a reviewer of any marketplace.
-func (c *Catalog) Reviews(ctx context.Context, caller *auth.Caller) (bool, error) {
-	d, err := c.directory.Get(ctx)
-	return err == nil && slices.ContainsFunc(d.all, func(s *shelf) bool { return caller.Can(auth.Review, &s.Marketplace) }), err
-}
-
 // Queue lists the releases that wait in the marketplaces that the caller reviews.
 func (c *Catalog) Queue(ctx context.Context, caller *auth.Caller, query wire.QueueQuery) (*wire.Queue, error) {
 	shelves, err := c.scope(ctx, caller, query.Marketplace)
