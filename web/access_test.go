@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"orrery.internal/orrery/internal/api"
+	"orrery.internal/orrery/internal/gittest"
 	"orrery.internal/orrery/internal/server"
 	"orrery.internal/orrery/internal/servertest"
 	"orrery.internal/orrery/internal/wire"
@@ -132,17 +133,17 @@ func TestEveryPageAsEveryRole(t *testing.T) {
 	}
 }
 
-func TestAnOwnerSeesOnlyHowAHeldReleaseStands(t *testing.T) {
+func TestAnOwnerSeesAHeldReleasesCardButNotItsFiles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, server.Config{})
 	owner, judge := w.member(wire.RolePublisher), w.member(wire.RoleReviewer)
 	w.Must(w.Admin.EditPolicy(t.Context(), "tools", wire.PolicyEdit{Review: new(wire.ReviewAll)}))
 	w.Must(w.Client(w.Login(owner.cookie)).Publish(t.Context(), "tools", wire.Upload{}, w.Archive("zip", servertest.Plugin("mine", "1.0.0", "a"))))
 	path := wire.ReleasePath("tools", "mine", "1.0.0")
-	owner.open(path).is(http.StatusOK, "This release is held").lacks("run.sh", "Review it", "orrery install")
+	owner.open(path).is(http.StatusOK, "This release is held", "run.sh").lacks("/files/", "Review it", "orrery install")
 	owner.open("/p/tools/mine/raw/1.0.0/run.sh").is(http.StatusNotFound)
 	w.member(wire.RoleReader).open(path).is(http.StatusNotFound)
-	judge.open(path).is(http.StatusOK, "Review it", "run.sh")
+	judge.open(path).is(http.StatusOK, "Review it", "/files/1.0.0/run.sh", "1.0.0.tar.gz").lacks(wire.SignatureSuffix, "minisign -V")
 
 	release := judge.open("/review?marketplace=tools").between(`type="hidden" name="release" value="`, `"`)
 	judge.post("/review", "one", "release", release, "action", "reject", "reason", "Pin the <package>.").is(http.StatusSeeOther)
@@ -152,6 +153,10 @@ func TestAnOwnerSeesOnlyHowAHeldReleaseStands(t *testing.T) {
 	owner.open("/p/tools/mine/manage").is(http.StatusOK, "group:platform")
 	owner.confirm("/p/tools/mine/manage", "remove", "who", "group:platform").is(http.StatusSeeOther)
 	owner.open("/p/tools/mine/manage").lacks("group:platform")
+	boss := w.member(wire.RoleAdmin)
+	boss.confirm("/p/tools/mine/manage", "remove", "who", "publisher@example.com").is(http.StatusSeeOther)
+	boss.open("/p/tools/mine/manage").is(http.StatusOK, "only admins can publish it", "Add owner")
+	boss.open("/p/vault/lint/manage").is(http.StatusOK).lacks("Add owner")
 }
 
 func TestPagesAndOtherRoutesKeepApart(t *testing.T) {
@@ -172,6 +177,50 @@ func TestPagesAndOtherRoutesKeepApart(t *testing.T) {
 					t.Errorf("%s under %q: %d %s", path, config.PublicURL, got.Status, got.Header.Get("Content-Type"))
 				}
 			}
+		}
+	}
+}
+
+func TestWhatReadersLearnOfAHeldRelease(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, server.Config{})
+	files := servertest.Plugin("newcomer", "1.0.0", "a")
+	files[servertest.MarketplaceFile] = servertest.Listing("lint", "fmt", "newcomer", "missing")
+	files["newcomer/unreviewed"], files["lint/unreviewed"] = gittest.Link("nowhere"), gittest.Link("nowhere")
+	w.release(files)
+	judge, user := w.member(wire.RoleReviewer), w.member(wire.RoleReader)
+	const api = "/api/v1/marketplaces"
+	withProblems := []string{"/m/vault?problems=all", "/m/vault/lint", api, api + "/vault", api + "/vault/plugins/lint"}
+	for _, path := range withProblems {
+		judge.open(path).is(http.StatusOK, "unreviewed")
+		user.open(path).is(http.StatusOK).lacks("unreviewed", "newcomer")
+	}
+	judge.open("/").is(http.StatusOK, "3 problems")
+	user.open("/").is(http.StatusOK, "1 problem")
+	user.open("/m/vault").is(http.StatusOK, "missing")
+
+	judge.post("/review", "one", "release", judge.open("/review?open=vault/lint/2.0.0").between(`type="hidden" name="release" value="`, `"`), "action", "approve").is(done)
+	for _, path := range withProblems {
+		user.open(path).is(http.StatusOK, "unreviewed").lacks("newcomer")
+	}
+
+	// The same files may have been installed from elsewhere, so the index recalls them. Nothing else shows the release.
+	judge.post("/p/vault/newcomer/decide?action=revoke&version=1.0.0", "decide", "reason", "It leaks.").is(done)
+	user.open(wire.IndexPath("vault")).is(http.StatusOK, `"revoked":[{"plugin":"newcomer","version":"1.0.0"`)
+	user.open("/m/vault/newcomer").is(http.StatusNotFound)
+	user.open(api + "/vault").is(http.StatusOK).lacks("newcomer")
+}
+
+func TestAProxySaysThatItStrippedThePrefix(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, server.Config{PublicURL: "https://tools.example.com/m"})
+	w.Mirror("m", w.repo.Dir)
+	w.Mirror("review", w.repo.Dir)
+	for path, want := range map[string]string{
+		"/m/m/lint.git/info/refs?service=git-upload-pack": "refs/tags/", "/m/m/lint": "Review card", "/m/review": "Add it to your agent",
+	} {
+		for _, got := range []servertest.Answer{w.Get(path, "X-Forwarded-Prefix", "/m"), w.Get("/m" + path)} {
+			page{got, t, path}.is(http.StatusOK, want)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func createToken(v *visit) error {
 
 func revokeToken(v *visit) error {
 	name := v.sent("name")
-	return v.ask(question{title: "Revoke " + name + "?", consequence: "Whatever uses it is refused from now on. This cannot be undone.", button: "Revoke"}, func() error {
+	return v.ask(question{title: "Revoke the token " + name + "?", consequence: "Whatever uses it is refused from now on. This cannot be undone.", button: "Revoke"}, func() error {
 		return v.done(v.Auth.RevokeToken(v.ctx(), v.caller, name), v.path(), "Revoked "+name+".")
 	})
 }

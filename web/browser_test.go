@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -96,6 +97,27 @@ func journeys(w world, b *chromium.Browser, base string) {
 	if me, err := w.Client(b.Value(`document.querySelector(".once pre").textContent`)).Me(t.Context()); err != nil || me.Token != "nightly" {
 		t.Errorf("the token that was shown: %+v, %v", me, err)
 	}
+}
+
+func TestARunningSyncInChromium(t *testing.T) {
+	t.Parallel()
+	b := chromium.Start(t)
+	w, forge := newWorld(t, server.Config{}), gittest.NewServer(t)
+	forge.Repo("slow.git").Commit(servertest.Marketplace("deploy"))
+	waiting, answer := context.WithCancel(t.Context())
+	defer answer()
+	forge.Intercept(func(http.ResponseWriter, *http.Request) bool {
+		<-waiting.Done()
+		return false
+	})
+	signIn(w, b)
+	b.Screen(360, 740, "light")
+	b.Open(w.URL + "/new/mirror")
+	b.Fill("Source", forge.URL+"/slow.git\r")
+	b.See("Syncing slow Fetching")
+	b.Check()
+	answer()
+	b.See("slow is up to date")
 }
 
 // The journeys have checked the rest, in both themes.

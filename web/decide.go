@@ -16,7 +16,7 @@ type decisionWords struct {
 }
 
 var decisions = map[wire.Action]decisionWords{
-	wire.Approve:   {"Approve", "Approved", "Each will be served to everyone who can see its marketplace, once it has any minimum age.", false},
+	wire.Approve:   {"Approve", "Approved", "Each will be served to everyone who can see its marketplace, after the minimum age if there is one.", false},
 	wire.Reject:    {"Reject", "Rejected", "Each will be served to no one, and its owners will see your reason. A rejection can be reopened.", true},
 	wire.Reopen:    {"Reopen", "Reopened", "It will go back to the review queue.", false},
 	wire.Yank:      {"Yank", "Yanked", "It will never be chosen as the latest or by a range, but can still be installed by its exact version. Installed copies keep working. You can undo this.", true},
@@ -24,9 +24,16 @@ var decisions = map[wire.Action]decisionWords{
 	wire.Reinstate: {"Reinstate", "Reinstated", "It will be served again, and the Orrery client will load installed copies again after its next refresh.", false},
 	wire.Revoke: {"Revoke", "Revoked", "It will no longer be served, here or by any marketplace that picked it, and the Orrery client will stop loading installed copies. " +
 		"This plugin's new releases will be held until one is approved. You can undo this.", true},
-	wire.Purge:       {"Purge", "Purged", "Its bytes and its card will be deleted, and the git view will start a new history. Rotate any secret that it held: copies exist. This cannot be undone.", true},
+	wire.Purge:       {"Purge", "Purged", "Its bytes and its card will be deleted, here and wherever it was picked, and the git view will start a new history. Rotate any secret that it held: copies exist. This cannot be undone.", true},
 	wire.Deprecate:   {"Deprecate", "Deprecated", "It will stay installable, and everyone who finds it will see your reason. You can undo this.", true},
 	wire.Undeprecate: {"Undeprecate", "Ended the deprecation of", "The warning will go away.", false},
+}
+
+func reasonHint(action wire.Action) string {
+	if action == wire.Revoke || action == wire.Purge || action == wire.Reinstate {
+		return "The signed index gives this to everyone who can see the marketplace, even if the release was never served."
+	}
+	return "Everyone who can see the release sees this."
 }
 
 var actionsIn = map[wire.State][]wire.Action{

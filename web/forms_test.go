@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func TestADecisionIsBoundToWhatWasCompared(t *testing.T) {
 	p.post("/p/vault/lint/decide?action=yank&version=1.1.0", "decide", "reason", "Slow.").is(done)
 	p.post("/review", "one", "release", stale, "action", "approve", "reason", "Looks fine.").is(http.StatusConflict, "review it again", "Looks fine.", "with the live 1.0.0")
 	p.confirm("/review", "many", "release", stale, "release", compared("fmt"), "action", "approve").is(http.StatusConflict)
+	p.post("/review", "many", "release", compared("fmt"), "action", "approve", "early", "on").is(http.StatusOK, "whatever its age")
 	w.wantListed("vault", "fmt=1.0.0 lint=1.0.0")
 	p.confirm("/review", "many", "release", compared("lint"), "release", compared("fmt"), "action", "approve").is(done)
 	w.wantListed("vault", "fmt=2.0.0 lint=2.0.0")
@@ -51,7 +53,7 @@ func TestRecalls(t *testing.T) {
 	}
 	user.open("/").is(http.StatusOK, "1.1.0")
 	const decide = "/p/vault/lint/decide?version=1.1.0&action="
-	boss.open(decide+"revoke").is(http.StatusOK, "no longer be served")
+	boss.open(decide+"revoke").is(http.StatusOK, "Revoke lint@vault 1.1.0?", "no longer be served", "The signed index gives this")
 	boss.post(decide+"revoke", "decide", "reason", "It leaks.").is(done)
 	for _, path := range files {
 		user.open(path).is(http.StatusGone)
@@ -125,6 +127,31 @@ func TestSettings(t *testing.T) {
 	p.open("/m/tools").is(http.StatusNotFound)
 	p.post("/new/hosted", "add", "name", "tools", "description", "Ours.").is(done)
 	p.open("/m/tools").is(http.StatusOK, "Ours.")
+}
+
+func TestLooseningAPolicyAsksFirst(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, server.Config{})
+	p := w.operator()
+	const path = "/manage/vault/policy"
+	strict := []string{"review", "all", "age", "2", "include", "lint fmt", "exclude", "old", "warnings", "unreadable", "hosts", "a.example.com"}
+	changed := func(name, value string) []string {
+		fields := slices.Clone(strict)
+		fields[slices.Index(fields, name)+1] = value
+		return fields
+	}
+	p.post(path, "edit", strict...).is(done)
+	for _, c := range [][3]string{
+		{"review", "powers", "Everything → Changed powers"}, {"age", "1", "2 days → 1 day"}, {"include", "", "every plugin"}, {"include", "LINT fmt new", "included: new<"},
+		{"exclude", "", "excluded: old"}, {"warnings", "", "hold: unreadable"}, {"hosts", "", "every host"}, {"hosts", "b.example.com", "allowed: b.example.com"},
+	} {
+		p.post(path, "edit", changed(c[0], c[1])...).is(http.StatusOK, `name="confirmed"`, c[2])
+	}
+	p.post(path, "edit", changed("hosts", "none")...).is(done)
+	p.post(path, "edit", "review", "off").is(http.StatusOK)
+	w.wantListed("vault", "fmt=1.0.0 lint=1.1.0")
+	p.confirm(path, "edit", "review", "off").is(done)
+	w.wantListed("vault", "fmt=2.0.0 lint=2.0.0")
 }
 
 func TestAFailedMirrorLeadsBackToItsForm(t *testing.T) {

@@ -2,11 +2,8 @@ package web
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"orrery.internal/orrery/deploy"
 	"orrery.internal/orrery/internal/api"
@@ -16,25 +13,6 @@ import (
 )
 
 const rowsPerPage = 100
-
-var reviewModes = []option{
-	{string(wire.ReviewOff), "Nothing", "Every release goes live at once."},
-	{string(wire.ReviewPowers), "Changed powers", "When what a plugin can run differs."},
-	{string(wire.ReviewAll), "Everything", "Each release, even a README edit."},
-}
-
-// commonWarnings are offered as ticks. Any other code can be typed.
-var commonWarnings = []option{
-	{"blocked-command", "Blocked command", "Such as deleting a home folder."},
-	{"download-to-shell", "Download to a shell", "curl … | sh, and the like."},
-	{"unpinned-package", "Unpinned package", "npx or uvx with no exact version."},
-	{"hidden-character", "Hidden character", "Invisible or direction-changing."},
-	{"unreadable", "Unreadable part", "It may hold anything."},
-}
-
-func otherWarnings(codes []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return labelOf(commonWarnings, code) != code }), " ")
-}
 
 var whoField = field{name: "who", label: "Who", example: "dev@example.com", hint: "An e-mail address, group:NAME, or a service account.", required: true, code: true}
 
@@ -99,47 +77,6 @@ func removeMarketplace(v *visit) error {
 		return fault.Invalid.Errorf("to remove it, type its name: %s", m.Name)
 	}
 	return v.done(v.Registry.RemoveMarketplace(v.ctx(), v.caller, m.Name), "/marketplaces", "Removed "+m.Name+".")
-}
-
-func showPolicy(v *visit) error {
-	m, err := v.administered()
-	if err != nil {
-		return err
-	}
-	return v.show(policyPage(v, m, cmp.Or(m.Policy, &wire.Policy{Review: wire.ReviewOff})))
-}
-
-// ageUnits are in seconds, longest first.
-var ageUnits = []option{{value: "86400", label: "days"}, {value: "3600", label: "hours"}, {value: "60", label: "minutes"}, {value: "1", label: "seconds"}}
-
-// inUnits uses the longest unit that loses nothing.
-func inUnits(seconds int) (amount, unit string) {
-	for _, u := range ageUnits {
-		if length, _ := strconv.Atoi(u.value); seconds%length == 0 {
-			return strconv.Itoa(seconds / length), u.value
-		}
-	}
-	return "", ""
-}
-
-func editPolicy(v *visit) error {
-	const day, year = int(24 * time.Hour / time.Second), 365
-	amount, err := v.sentNumber("age", "the minimum age", 0, math.MaxInt32)
-	unit, unitErr := v.sentNumber("unit", "the unit", 1, day)
-	if err := cmp.Or(err, unitErr); err != nil {
-		return err
-	}
-	edit := v.sentReview()
-	if edit.MinAgeSeconds = new(*cmp.Or(amount, new(0)) * *cmp.Or(unit, new(day))); *edit.MinAgeSeconds > year*day {
-		return fault.Invalid.Errorf("the minimum age can be at most %d days", year)
-	}
-	edit.Include, edit.Exclude, edit.MCPHosts = new(v.sentList("include")), new(v.sentList("exclude")), new(v.sentList("hosts"))
-	edit.HoldWarnings = new(append(v.sentList("warnings"), v.sentList("codes")...))
-	if err := api.Check(v.Host, edit); err != nil {
-		return err
-	}
-	_, err = v.Registry.EditPolicy(v.ctx(), v.caller, v.marketplace(), edit)
-	return v.done(err, v.path(), "Saved the policy, and applied it to what is held.")
 }
 
 func showMembers(v *visit) error {
@@ -210,7 +147,7 @@ func addPick(v *visit) error {
 
 func removePick(v *visit) error {
 	plugin := v.sent("plugin")
-	return v.ask(question{title: "Stop picking " + plugin + "?", consequence: "It leaves the listing and gets no more releases. Those that it has stay downloadable.", button: "Remove pick"}, func() error {
+	return v.ask(question{title: "Stop picking " + plugin + "?", consequence: "It leaves " + v.marketplace() + " and gets no more releases there. Those that it has stay downloadable.", button: "Remove pick"}, func() error {
 		return v.done(v.Registry.Unpick(v.ctx(), v.caller, v.marketplace(), plugin), v.path(), "Removed the pick of "+plugin+".")
 	})
 }
@@ -248,7 +185,7 @@ func addPublisher(v *visit) error {
 }
 
 func removePublisher(v *visit) error {
-	return v.ask(question{title: "Stop trusting this publisher?", consequence: "Jobs of " + v.sent("repository") + " can no longer publish here, even those that are running. What they published stays.", button: "Remove publisher"}, func() error {
+	return v.ask(question{title: "Stop trusting this publisher?", consequence: "Jobs of " + v.sent("repository") + " can no longer publish to " + v.marketplace() + ", even those that are running. What they published stays.", button: "Remove publisher"}, func() error {
 		return v.done(v.Publish.RemovePublisher(v.ctx(), v.caller, v.marketplace(), v.sentID()), v.path(), "Removed the publisher.")
 	})
 }

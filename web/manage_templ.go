@@ -304,7 +304,7 @@ func policyPage(v *visit, m *wire.Marketplace, p *wire.Policy) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = f.text(field{name: "age", label: "Minimum age", kind: "number", value: amount, hint: "From when the registry first saw a release."}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = f.text(field{name: "age", label: "Minimum age", kind: "number", value: strconv.Itoa(amount), hint: "From when the registry first saw a release."}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

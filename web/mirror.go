@@ -170,7 +170,7 @@ func setCredential(v *visit) error {
 
 func removeCredential(v *visit) error {
 	return v.ask(question{
-		title: "Remove the credential?", button: "Remove credential",
+		title: "Remove the credential of " + v.marketplace() + "?", button: "Remove credential",
 		consequence: "The source is synced without it. If that works, the credential is deleted; if not, it stays.",
 	}, func() error { return editUpstream(v, wire.MirrorEdit{Credential: &wire.Credential{}}) })
 }
@@ -200,11 +200,11 @@ func makeWebhook(v *visit) error {
 	if !m.Mirror.HasWebhook {
 		return replace()
 	}
-	return v.ask(question{title: "Replace the secret?", consequence: "Deliveries are refused until you enter the new one in your forge.", button: "Replace secret"}, replace)
+	return v.ask(question{title: "Replace the webhook secret of " + m.Name + "?", consequence: "Deliveries are refused until you enter the new one in your forge.", button: "Replace secret"}, replace)
 }
 
 func removeWebhook(v *visit) error {
-	return v.ask(question{title: "Turn the webhook off?", consequence: "Deliveries are refused. The mirror still syncs on its schedule.", button: "Turn off"}, func() error {
+	return v.ask(question{title: "Turn off the webhook of " + v.marketplace() + "?", consequence: "Deliveries are refused. The mirror still syncs on its schedule.", button: "Turn off"}, func() error {
 		return v.done(v.Registry.RemoveWebhookSecret(v.ctx(), v.caller, v.marketplace()), v.path(), "The webhook is off.")
 	})
 }

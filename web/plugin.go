@@ -135,7 +135,7 @@ func background[T any](read func() (T, error)) func() (T, error) {
 
 // card is nil for a release whose card the reader may not see.
 func (v *visit) card(s *subject) (templ.Component, error) {
-	if !s.isOpen && (s.release.Purged || s.release.State != wire.StateRevoked) {
+	if s.release.Purged {
 		return nil, nil
 	}
 	full := s.release
@@ -191,7 +191,12 @@ func showPluginSettings(v *visit) error {
 	if !s.managed {
 		return v.require(auth.Review, s.Marketplace, "owners and reviewers")
 	}
-	return v.show(pluginSettingsPage(v, s))
+	m, err := v.Catalog.Marketplace(v.ctx(), v.caller, s.Marketplace)
+	if err != nil {
+		return err
+	}
+	isPublished := m.Hosted && s.release.Provenance.PickedFrom == ""
+	return v.show(pluginSettingsPage(v, s, len(s.Owners) > 0 || isPublished && v.administers(m.Name)))
 }
 
 func addOwner(v *visit) error {
@@ -201,7 +206,7 @@ func addOwner(v *visit) error {
 
 func removeOwner(v *visit) error {
 	who := v.sent("who")
-	return v.ask(question{title: "Remove this owner?", consequence: who + " will no longer be able to publish " + v.plugin() + ".", button: "Remove owner"}, func() error {
+	return v.ask(question{title: "Remove this owner?", consequence: who + " will no longer be able to publish " + v.plugin() + "@" + v.marketplace() + ".", button: "Remove owner"}, func() error {
 		return v.done(v.Registry.RemoveOwner(v.ctx(), v.caller, v.marketplace(), v.plugin(), who), v.path(), who+" is no longer an owner.")
 	})
 }

@@ -151,7 +151,7 @@ func reviewMany(v *visit) error {
 		return err
 	}
 	byMarketplace, verb := map[string][]wire.Subject{}, decisions[action].verb
-	q := question{consequence: decisions[action].consequence, button: verb + " them", harmless: action == wire.Approve}
+	q := question{consequence: decisions[action].consequence, button: verb, harmless: action == wire.Approve}
 	for _, text := range v.r.PostForm["release"] {
 		marketplace, subject, err := unbind(text)
 		if err != nil {
@@ -165,6 +165,9 @@ func reviewMany(v *visit) error {
 	}
 	if action == wire.Reject && v.sent("reason") == "" {
 		return fault.Invalid.Errorf("give a reason for rejecting them, which their owners will see")
+	}
+	if action == wire.Approve && v.ticked("early") {
+		q.consequence = "Each will be served at once to everyone who can see its marketplace, whatever its age."
 	}
 	q.title = verb + " " + count(len(q.subjects), "release") + "?"
 	return v.ask(q, func() error {

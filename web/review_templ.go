@@ -783,7 +783,7 @@ func decisionPage(v *visit, s *subject, action wire.Action, subject wire.Subject
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = f.text(field{name: "reason", label: "Reason", hint: "Everyone who can see the plugin sees this.", rows: 3, required: words.takesAway, focus: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = f.text(field{name: "reason", label: "Reason", hint: reasonHint(action), rows: 3, required: words.takesAway, focus: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -871,7 +871,7 @@ func decisionPage(v *visit, s *subject, action wire.Action, subject wire.Subject
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = dialog(v, words.verb+" "+strings.TrimSpace(s.Name+" "+subject.Version)+"?").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dialog(v, words.verb+" "+strings.TrimSpace(s.Name+"@"+s.Marketplace+" "+subject.Version)+"?").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

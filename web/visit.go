@@ -165,10 +165,14 @@ func (v *visit) here(changes ...string) string {
 	return v.path() + encode(query, changes)
 }
 
+func (v *visit) hasAnywhere(right auth.Right) bool {
+	return v.caller.IsAdmin() || len(v.rights.Where(right)) > 0
+}
+
 // requireAnywhere is require for a page that spans the marketplaces.
 func (v *visit) requireAnywhere(right auth.Right, role string) error {
 	switch {
-	case v.caller.IsAdmin() || len(v.rights.Where(right)) > 0:
+	case v.hasAnywhere(right):
 		return nil
 	case v.caller.IsAnonymous():
 		return auth.ErrNoToken
