@@ -18,16 +18,22 @@ func (v view) change(change card.Change) {
 	if change.Before != change.After && slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
 		before, after = []string{change.Before}, []string{change.After} // the lines differ in their order alone
 	}
+	toCome := map[string]int{}
+	for _, line := range after {
+		toCome[line]++
+	}
 	for len(before)+len(after) > 0 {
 		switch {
 		case len(before) > 0 && len(after) > 0 && before[0] == after[0]:
 			v.Exact(indented(6, display.Plain, ""), display.Dim.Of(after[0]))
+			toCome[after[0]]--
 			before, after = before[1:], after[1:]
-		case len(before) > 0 && !slices.Contains(after, before[0]):
+		case len(before) > 0 && toCome[before[0]] == 0:
 			v.Exact(indented(4, display.Red, "- "), display.Plain.Of(before[0]))
 			before = before[1:]
 		default:
 			v.Exact(indented(4, display.Green, "+ "), display.Cyan.Of(after[0]))
+			toCome[after[0]]--
 			after = after[1:]
 		}
 	}
