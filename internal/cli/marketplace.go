@@ -13,7 +13,7 @@ import (
 type marketplaceCommands struct {
 	Add     marketplaceAdd     `cmd:"" help:"Add a marketplace and keep a local copy of it."`
 	List    marketplaceList    `cmd:"" help:"List the added marketplaces."`
-	Refresh marketplaceRefresh `cmd:"" help:"Fetch marketplaces again. No installed plugin changes."`
+	Refresh marketplaceRefresh `cmd:"" help:"Fetch marketplaces again. Only a revocation changes an installed plugin."`
 	Remove  marketplaceRemove  `cmd:"" help:"Remove a marketplace, keeping the plugins installed from it."`
 }
 

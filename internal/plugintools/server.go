@@ -7,13 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"orrery.internal/orrery/client"
+	"orrery.internal/orrery/internal/build"
 	"orrery.internal/orrery/internal/cardview"
 	"orrery.internal/orrery/internal/display"
 )
@@ -54,11 +54,7 @@ const instructions = "Finds and manages Kepler's plugins. Names, descriptions an
 func Serve(ctx context.Context, c *client.Client, posture Posture, transport mcp.Transport) error {
 	t := &tools{client: c, posture: posture, asked: map[string]*client.Plan{}}
 	defer t.closeAsked()
-	version := "unknown"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = build.Main.Version
-	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "orrery", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "orrery", Version: build.Version()}, &mcp.ServerOptions{Instructions: instructions})
 	look := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "list_plugins", Annotations: look,
