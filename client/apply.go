@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"orrery.internal/orrery/internal/journal"
 )
 
@@ -65,13 +67,20 @@ func (c *Client) Apply(ctx context.Context, approval Approval) (*Applied, error)
 	return applied, nil
 }
 
-func (c *Client) applySteps(ctx context.Context, steps []*step, applied *Applied) error {
-	// A card may be on screen for a long time.
+// checkStaged reads the fetched files again, since a card may be on screen for a long time.
+func (c *Client) checkStaged(steps []*step) error {
 	for _, s := range steps {
 		if scanAgainst(s.filesDir, s.release.Fingerprint, c.ownDir(), s.keptListing).Fingerprint() != s.release.Fingerprint {
 			return fmt.Errorf("the fetched files of %s have %w; nothing was installed", s.name, ErrStale)
 		}
 	}
+	return nil
+}
+
+func (c *Client) applySteps(ctx context.Context, steps []*step, applied *Applied) error {
+	var staged errgroup.Group
+	staged.Go(func() error { return c.checkStaged(steps) })
+	defer func() { _ = staged.Wait() }() // no scan outlives a failure
 	return c.locked(ctx, func(h *home) error {
 		known, err := h.readLedger()
 		if err != nil {
@@ -102,6 +111,9 @@ func (c *Client) applySteps(ctx context.Context, steps []*step, applied *Applied
 			applied.Plugins[i].MissingPlugins = unmetNeeds(h.Plugins[plugin.Name].Needs, h.Plugins)
 		}
 		applied.HandOver = h.apart
+		if err := staged.Wait(); err != nil {
+			return err
+		}
 		if err := h.commit(moves...); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,10 +33,20 @@ type catalog struct {
 
 func (h *home) catalogFile(name string) string { return filepath.Join(h.copyDir(name), catalogFile) }
 
-// revisionOf stops reading before the plugins. It is 0 for an unreadable copy, which anything may replace.
-func (h *home) revisionOf(name string) int64 {
-	revision, _ := jsonfile.Member[int64](h.catalogFile(name), "revision")
+// revisionIn stops reading before the plugins. It is 0 for an unreadable index.
+func revisionIn(index io.Reader) int64 {
+	revision, _ := jsonfile.Member[int64](index, "revision")
 	return revision
+}
+
+// revisionOf is 0 for an unreadable copy, which anything may replace.
+func (h *home) revisionOf(name string) int64 {
+	file, err := os.Open(h.catalogFile(name))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	return revisionIn(file)
 }
 
 func (h *home) readCatalog(name string) (*catalog, error) {
@@ -160,14 +171,6 @@ func (c *catalog) addElsewhere(entry marketplace.Entry) {
 	c.Plugins = append(c.Plugins, listed)
 }
 
-// saveCatalog makes dir the local copy of a marketplace, unless the present one is newer.
-func (h *home) saveCatalog(name string, fetched *catalog, dir string) error {
-	if present := h.revisionOf(name); fetched.Revision < present {
-		return olderIndex(fetched, present)
-	}
-	return h.commit(journal.Move{From: dir, To: h.copyDir(name)})
-}
-
 // checkRevision goes by the installed plugins, which outlive their marketplace's local copy.
 func (h *home) checkRevision(source Source, fetched *catalog) error {
 	for _, r := range h.Plugins {
@@ -199,14 +202,15 @@ func (c *Client) refresh(ctx context.Context, work *scratch, before *home, name 
 		if dir == "" {
 			return nil
 		}
+		defer func() { _ = journal.RemoveAll(dir) }() // by then the old copy, which need not wait for the plan's end
 		return c.locked(ctx, func(h *home) error {
 			if h.Marketplaces[name] != source {
 				return fmt.Errorf("the marketplace %s was changed meanwhile; try again", name)
 			}
-			if err := h.saveCatalog(name, fetched, dir); !errors.Is(err, ErrOlderIndex) {
-				return err
+			if fetched.Revision < h.revisionOf(name) {
+				return nil
 			}
-			return nil
+			return journal.Move{From: dir, To: h.copyDir(name)}.Replace()
 		})
 	}, nil
 }

@@ -151,7 +151,10 @@ func (c *Client) newScratch(ctx context.Context) (*scratch, error) {
 	// Every user of a scratch folder shares this lock, so whoever can have it alone finds only what killed processes left.
 	inUse := flock.New(all + ".lock")
 	if alone, _ := inUse.TryLock(); alone {
-		_ = journal.RemoveAll(all)
+		left, _ := os.ReadDir(all)
+		for _, entry := range left {
+			_ = journal.RemoveAll(filepath.Join(all, entry.Name()))
+		}
 		_ = inUse.Unlock()
 	}
 	if _, err := inUse.TryRLockContext(ctx, lockPoll); err != nil {

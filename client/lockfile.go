@@ -12,6 +12,7 @@ import (
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/journal"
 	"orrery.internal/orrery/internal/jsonfile"
+	"orrery.internal/orrery/internal/signing"
 )
 
 // LockFileName is the file in which a project records its plugins.
@@ -149,6 +150,8 @@ func (c *Client) PlanLockFile(ctx context.Context, file string) (*Plan, error) {
 			switch err := p.addLocked(ctx, name, lock.Plugins[name], dir); {
 			case errors.Is(err, ErrRevoked):
 				return fmt.Errorf("%s: %w. Lock another release with `orrery update %s` and `orrery lock`, or run `orrery lock --drop %[3]s`", file, err, name)
+			case errors.Is(err, signing.ErrOtherClaim):
+				return fmt.Errorf("%s: %w\nif they restored it from a backup, that version may now name other files: whoever locked %s can update it and run `orrery lock`", file, err, name)
 			case err != nil:
 				return fmt.Errorf("%s: %w", file, err)
 			}
@@ -193,7 +196,7 @@ func (p *planner) addLocked(ctx context.Context, name string, locked Release, di
 		return fmt.Errorf("%s no longer has the locked files of %s: its fingerprint is now %s, not %s; whoever locked it can update it and run `orrery lock`",
 			source, name, taken.release.Fingerprint, locked.Fingerprint)
 	}
-	taken.yanked = p.whyYanked(ctx, name, taken.release)
+	taken.yanked = yankReason(p.askAbout(ctx, name, taken.release), taken.release)
 	_, err = p.add(taken, pin, "")
 	return err
 }

@@ -68,8 +68,11 @@ func (c *Client) AddMarketplace(ctx context.Context, request NewMarketplace) (*M
 		if err != nil {
 			return err
 		}
+		if present := h.revisionOf(name); fetched.Revision < present {
+			return olderIndex(fetched, present)
+		}
 		h.Marketplaces[name], added = source, describeMarketplace(name, source, fetched)
-		if err := h.saveCatalog(name, fetched, dir); err != nil || source.Kind != SourceRegistry {
+		if err := h.commit(journal.Move{From: dir, To: h.copyDir(name)}); err != nil || source.Kind != SourceRegistry {
 			return err
 		}
 		return h.learn(source, fetched)

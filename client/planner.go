@@ -129,14 +129,31 @@ func (h *home) checkFree(name string, folders []os.DirEntry) error {
 	return nil
 }
 
+// installedCopy is what a step would replace.
+type installedCopy struct {
+	onDisk bundle.Listing
+	// reviewed is the release as it was approved, and nil if that cannot be read.
+	reviewed *contents
+}
+
+func (p *planner) readCopy(name string, r *record) *installedCopy {
+	present := &installedCopy{onDisk: p.home.scan(name, r)}
+	if present.onDisk.Fingerprint() != r.Fingerprint {
+		if kept, err := p.client.stageReviewed(p.work, p.home, name, r.Release); err == nil {
+			present.reviewed = &kept.contents
+		}
+	} else if read, err := p.client.readInstalled(p.home, name, present.onDisk); err == nil {
+		present.reviewed = read
+	}
+	return present
+}
+
 // compare fills in how a step differs from the installed plugin.
 func (p *planner) compare(s *step, review *Review, r *record) (differs bool) {
-	var onDisk bundle.Listing
-	if s.fromDisk != nil {
-		onDisk = *s.fromDisk
-	} else {
-		onDisk = p.home.scan(s.name, r)
+	if s.replaces == nil {
+		s.replaces = p.readCopy(s.name, r)
 	}
+	onDisk := s.replaces.onDisk
 	s.expect = installedState{r.Fingerprint, onDisk.Fingerprint()}
 	intact := s.expect.onDisk == r.Fingerprint
 	switch same := s.release.Fingerprint == r.Fingerprint && s.release.Version == r.Version; {
@@ -145,20 +162,14 @@ func (p *planner) compare(s *step, review *Review, r *record) (differs bool) {
 		return false
 	case same && !intact:
 		review.Action = ActionRestore
-	case s.fromDisk != nil:
+	case s.fromDisk:
 		review.Action = ActionAccept
 	default:
 		review.Action = ActionUpdate
 	}
 	review.Enabled, review.From = r.wanted(), &r.Release
-	var err error
-	if intact {
-		s.before, err = p.client.readInstalled(p.home, s.name, onDisk)
-	} else if kept, keptErr := p.client.stageReviewed(p.work, p.home, s.name, r.Release); keptErr == nil {
-		s.before = &kept.contents
-	}
-	if s.before == nil || err != nil {
-		s.before, review.Discards = nil, fileChanges(filediff.Compare(s.listing, onDisk))
+	if s.before = s.replaces.reviewed; s.before == nil {
+		review.Discards = fileChanges(filediff.Compare(s.listing, onDisk))
 		p.note(s.name, "the files that were reviewed before cannot be read, so there is nothing to compare with; read the whole card")
 		return true
 	}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -153,9 +154,12 @@ func (r *registry) indexOnce(ctx context.Context) (*signedIndex, error) {
 	if err := requests.Wait(); err != nil {
 		return nil, err
 	}
-	// The claim repeats the revision, so parsing comes first. A bad signature is still the better explanation.
+	var verified errgroup.Group
+	verified.Go(func() error {
+		return r.verify(ctx, signing.DigestOf(index.content), index.signature, signing.IndexClaim(r.marketplace, revisionIn(bytes.NewReader(index.content))))
+	})
 	unparsed := jsonfile.Decode(index.content, &index.Index)
-	if err := r.verify(ctx, signing.DigestOf(index.content), index.signature, signing.IndexClaim(r.marketplace, index.Revision)); err != nil {
+	if err := verified.Wait(); err != nil { // a bad signature is the better explanation
 		return nil, err
 	}
 	return index, unparsed

@@ -134,33 +134,30 @@ func (p *planner) takeSigned(ctx context.Context, s *shelf, name, wanted string)
 	release.Version, release.Fingerprint = chosen.Version, chosen.Fingerprint
 	taken, err := p.download(ctx, name, release, chosen.Tarball.Size)
 	if err == nil {
-		taken.yanked = yankReason(chosen)
+		taken.yanked = yankReason(chosen, release)
 	}
 	return taken, err
 }
 
-// yankReason is empty only for a release that is not yanked.
-func yankReason(release *wire.Release) string {
-	if release.State != wire.StateYanked {
+// yankReason is empty unless served is this very release, and yanked.
+func yankReason(served *wire.Release, release Release) string {
+	if served == nil || served.Fingerprint != release.Fingerprint || served.State != wire.StateYanked {
 		return ""
 	}
-	return cmp.Or(decisionReason(release), "no reason was given")
+	return cmp.Or(decisionReason(served), "no reason was given")
 }
 
-// whyYanked is only for a warning, so it is also empty if the registry does not say.
-func (p *planner) whyYanked(ctx context.Context, name string, release Release) string {
+// askAbout gets what a registry now has under a release's name. It is only for warnings, so it is nil if the registry does not say.
+func (p *planner) askAbout(ctx context.Context, name string, release Release) *wire.Release {
 	if !release.Signed() {
-		return ""
+		return nil
 	}
 	r, err := p.client.connect(release.Source)
 	if err != nil {
-		return ""
+		return nil
 	}
-	answer, err := r.api.Release(ctx, r.marketplace, name, release.Version)
-	if err != nil {
-		return ""
-	}
-	return yankReason(answer)
+	served, _ := r.api.Release(ctx, r.marketplace, name, release.Version)
+	return served
 }
 
 // noteStanding says what a card would have, for a plugin that gets none.

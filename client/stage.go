@@ -33,8 +33,9 @@ type staged struct {
 	release Release
 	// switchedOn, if set, says in the manifest's stead how a new plugin starts.
 	switchedOn *bool
-	// fromDisk is the scan of the installed copy, when the files are that copy's, as it has been changed.
-	fromDisk *bundle.Listing
+	// replaces is the installed copy, if that has been read already. fromDisk is set when the files are that copy's, as it has been changed.
+	replaces *installedCopy
+	fromDisk bool
 	// deprecated and yanked are the registry's reasons, and empty if it is not.
 	deprecated, yanked string
 	// filesDir becomes the installed copy, and keptDir the reviewed one.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/version"
@@ -87,7 +88,7 @@ func (p *planner) addUpdate(ctx context.Context, name string, r *record) error {
 	if r.Pin == r.Version && r.Revoked == nil {
 		p.note(name, fmt.Sprintf("pinned to %s; `orrery unpin %s` lets it move", r.Pin, name))
 		if err == nil {
-			p.noteStanding(name, r.Version, r.Deprecated, p.whyYanked(ctx, name, r.Release))
+			p.notePinned(ctx, name, r)
 		}
 		return nil
 	}
@@ -104,17 +105,31 @@ func (p *planner) addUpdate(ctx context.Context, name string, r *record) error {
 			return nil
 		}
 	}
-	p.noteStanding(name, r.Version, "", p.whyYanked(ctx, name, r.Release))
+	var yanked string
+	var present *installedCopy
+	var meanwhile sync.WaitGroup
+	meanwhile.Go(func() { yanked, present = yankReason(p.askAbout(ctx, name, r.Release), r.Release), p.readCopy(name, r) })
 	taken, err := p.take(ctx, s, name, r.Pin)
+	meanwhile.Wait()
+	p.noteStanding(name, r.Version, "", yanked)
 	if err != nil {
 		return err
 	}
+	taken.replaces = present
 	if isInstalled(taken.release.Version, taken.release.Fingerprint) {
 		p.noteStanding(name, r.Version, r.Deprecated, "")
 		return nil
 	}
 	_, err = p.add(taken, r.Pin, "")
 	return err
+}
+
+func (p *planner) notePinned(ctx context.Context, name string, r *record) {
+	served := p.askAbout(ctx, name, r.Release)
+	p.noteStanding(name, r.Version, r.Deprecated, yankReason(served, r.Release))
+	if served != nil && served.Fingerprint != r.Fingerprint {
+		p.note(name, fmt.Sprintf("its registry now has other files as %s, as after a restore from backup; `orrery install %s --version %[1]s` shows their card", r.Version, name))
+	}
 }
 
 // openForUpdate leaves alone the source of a plugin that cannot move, unless that source can revoke it.
@@ -152,14 +167,14 @@ func (c *Client) PlanReview(ctx context.Context, target string) (*Plan, error) {
 		if err != nil {
 			return err
 		}
-		onDisk := p.home.scan(name, r)
-		if onDisk.Fingerprint() == r.Fingerprint {
+		present := p.readCopy(name, r)
+		if present.onDisk.Fingerprint() == r.Fingerprint {
 			return nil
 		}
 		taken, err := c.stage(p.work, name, func(s *staged, tarball string) error {
-			s.release, s.fromDisk, s.deprecated = r.Release, &onDisk, r.Deprecated
+			s.release, s.replaces, s.fromDisk, s.deprecated = r.Release, present, true, r.Deprecated
 			s.release.Fingerprint, s.release.Local = "", true
-			return createFile(tarball, func(w io.Writer) error { return c.packInstalled(w, p.home.pluginDir(name), onDisk) })
+			return createFile(tarball, func(w io.Writer) error { return c.packInstalled(w, p.home.pluginDir(name), present.onDisk) })
 		})
 		if err != nil {
 			return fmt.Errorf("the changed files of %s cannot be reviewed: %w; `orrery restore %[1]s` puts the reviewed ones back", name, err)

@@ -110,6 +110,9 @@ func (v view) provenance(review *client.Review) {
 	}
 	// Never wrapped, so that it can be copied.
 	v.Line(display.Dim.Of("Fingerprint "), display.Plain.Of(review.Fingerprint))
+	if from := review.From; from != nil && from.Signed() && review.Signed && from.Version == review.Version && from.Fingerprint != review.Fingerprint {
+		row("Name reused", display.Yellow.Of("the registry gave this version to other files before, which is expected only after a restore from backup"))
+	}
 	if review.Revoked != nil {
 		row("Revoked", display.Red.Of(review.Revoked.String()+", so it does not load"))
 	}

@@ -160,7 +160,11 @@ func (r *Registry) PublishTarball(plugin, version, fingerprint string, tarball [
 	r.releases[plugin] = slices.Insert(r.releases[plugin], 0, wire.Release{Version: version, Fingerprint: fingerprint, State: wire.StateLive})
 	answer, err := json.Marshal(wire.Plugin{Name: plugin, Releases: r.releases[plugin]})
 	Must(r.t, err)
-	r.Set("/api/v1/marketplaces/"+r.Name+"/plugins/"+plugin, answer)
+	latest, err := json.Marshal(r.releases[plugin][0])
+	Must(r.t, err)
+	path := "/api/v1/marketplaces/" + r.Name + "/plugins/" + plugin
+	r.Set(path, answer)
+	r.Set(path+"/releases/"+version, latest)
 	r.signIndex()
 }
 

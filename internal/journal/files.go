@@ -23,6 +23,14 @@ func WriteFile(name string, content []byte, mode fs.FileMode) error {
 	return err
 }
 
+func syncFile(name string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
 // RemoveAll also removes read-only folders, which some tools leave in their caches.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {

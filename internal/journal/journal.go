@@ -13,10 +13,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
 	movesFile = "moves.json"
+	draftFile = "draft"
 	nextFile  = "next"
 )
 
@@ -77,10 +80,17 @@ func (j Journal) prepare(change string, content []byte, moves []Move) ([]loggedM
 	if err != nil {
 		return nil, err
 	}
-	if err := WriteFile(filepath.Join(change, movesFile), log, 0o600); err != nil {
+	logFile, draft := filepath.Join(change, movesFile), filepath.Join(change, draftFile)
+	if err := errors.Join(os.WriteFile(logFile, log, 0o600), os.WriteFile(draft, content, 0o600)); err != nil {
 		return nil, err
 	}
-	return logged, WriteFile(filepath.Join(change, nextFile), content, 0o600)
+	// Both must be on the disk before the change counts, in either order.
+	var other errgroup.Group
+	other.Go(func() error { return syncFile(logFile) })
+	if err := errors.Join(syncFile(draft), other.Wait()); err != nil {
+		return nil, err
+	}
+	return logged, os.Rename(draft, filepath.Join(change, nextFile))
 }
 
 func slot(change string, i int) string { return filepath.Join(change, strconv.Itoa(i)) }
@@ -119,6 +129,15 @@ func (m loggedMove) make(from, to string) error {
 		_ = os.Rename(from+".old", to) // there may have been none
 	}
 	return err
+}
+
+// Replace moves a folder that the file does not describe, and that can be made again. It writes no
+// log, so on a disk that cannot exchange folders a kill may leave none. The old one is left beside From, or in its place.
+func (m Move) Replace() error {
+	if err := os.MkdirAll(filepath.Dir(m.To), 0o700); err != nil {
+		return err
+	}
+	return loggedMove{}.make(m.From, m.To)
 }
 
 // Recover finishes a change that was interrupted after it was laid out, and forgets any other.

@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"orrery.internal/orrery/internal/textfile"
 )
@@ -18,7 +20,10 @@ var ErrSyntax = errors.New("not valid JSON")
 
 // Decode is json.Unmarshal, but honours a byte-order mark and says where a syntax error is.
 func Decode[T any](content []byte, into *T) error {
-	content = []byte(textfile.Decode(content))
+	// Decoding copies the content three times, and an index may have megabytes.
+	if !utf8.Valid(content) || bytes.HasPrefix(content, []byte("\uFEFF")) {
+		content = []byte(textfile.Decode(content))
+	}
 	err := json.Unmarshal(content, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		before := content[:max(syntax.Offset-1, 0)]
@@ -41,13 +46,8 @@ func Read[T any](file string) (*T, error) {
 	return value, nil
 }
 
-// Member decodes one member of a file's top object, and reads no further. The file must have no byte-order mark.
-func Member[T any](file, key string) (value T, err error) {
-	content, err := os.Open(file)
-	if err != nil {
-		return value, err
-	}
-	defer content.Close()
+// Member decodes one member of the top object, and reads no further. The content must have no byte-order mark.
+func Member[T any](content io.Reader, key string) (value T, err error) {
 	decoder := json.NewDecoder(content)
 	_, err = decoder.Token()
 	for err == nil {
@@ -58,7 +58,7 @@ func Member[T any](file, key string) (value T, err error) {
 		}
 		err = cmp.Or(err, decoder.Decode(new(json.RawMessage)))
 	}
-	return value, fmt.Errorf("%s has no %q: %w", file, key, err)
+	return value, fmt.Errorf("there is no %q: %w", key, err)
 }
 
 // Encode writes indented JSON that ends in a line break.

@@ -2,8 +2,6 @@ package jsonfile
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,16 +47,12 @@ func TestASyntaxErrorHasItsPlace(t *testing.T) {
 }
 
 func TestMemberReadsOnlyTheTopObjectAndNoFurther(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "index.json")
 	for content, want := range map[string]int{
 		`{"owner": {"n": 1}, "name": "n", "n": 2, "rest": [broken`: 2,
 		`{"owner": {"n": 1}}`: 0,
 		`broken`:              0,
 	} {
-		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if got, err := Member[int](file, "n"); got != want || (err != nil) != (want == 0) {
+		if got, err := Member[int](strings.NewReader(content), "n"); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%s gave %d, %v", content, got, err)
 		}
 	}
