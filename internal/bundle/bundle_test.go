@@ -84,11 +84,16 @@ func TestCollectRefuses(t *testing.T) {
 	for i := range 30 {
 		bomb[fmt.Sprintf("d%d/a@", i)], bomb[fmt.Sprintf("d%d/b@", i)] = fmt.Sprint("../d", i+1), fmt.Sprint("../d", i+1)
 	}
+	chain := testfs.Files{"d/f": "", "0@": "d/f"}
+	for i := range 30 {
+		chain[fmt.Sprintf("%d@", i+1)] = strings.Repeat("d/../", 800) + fmt.Sprint(i)
+	}
 	limits := must(limit.Parse([]string{"plugin-files=100", "file-size=3"}))
 	for _, c := range []struct {
 		files     testfs.Files
 		dir, want string
 	}{
+		{chain, ".", "following the plugin's links"},
 		{bomb, "d0", "plugin-files limit"},
 		{testfs.Files{"a": "1234"}, ".", "file-size limit"},
 		{testfs.Files{"a": ""}, "a", "not a folder"},
@@ -123,6 +128,9 @@ func TestRoundTrip(t *testing.T) {
 		var first, second bytes.Buffer
 		tree := must(bundle.NewTree(rapid.Permutation(files).Draw(t, "order"), limits))
 		packed := must(bundle.Pack(&first, tree))
+		if listed := must(bundle.ListTarball(io.Discard, bytes.NewReader(first.Bytes()))); !slices.Equal(packed, listed) {
+			t.Fatalf("packed %v, listed %v", packed, listed)
+		}
 		dir := outer.TempDir()
 		_, unpacked, err := bundle.Unpack(bytes.NewReader(first.Bytes()), dir, limits)
 		onDisk, _, collectErr := bundle.Collect(os.DirFS(dir), ".", limits)

@@ -28,7 +28,7 @@ func Collect(repo fs.FS, dir string, limits *limit.Set) (tree *Tree, dropped []s
 	if inGitDir(root) {
 		return nil, nil, fmt.Errorf("%w %q: .git is never part of a plugin", ErrUnsafePath, dir)
 	}
-	c := collector{repo: repo, budget: budget{limits: limits}}
+	c := collector{repo: repo, links: &meteredLinks{FS: repo, limits: limits}, budget: budget{limits: limits}}
 	if err := c.walk(root, "."); err != nil {
 		return nil, nil, err
 	}
@@ -44,6 +44,7 @@ const maxNamedLinks = 10
 
 type collector struct {
 	repo    fs.FS
+	links   *meteredLinks
 	budget  budget
 	files   []File
 	dropped []string
@@ -107,7 +108,7 @@ func (c *collector) visit(entry fs.DirEntry, name, as string) error {
 }
 
 func (c *collector) follow(link string) (string, fs.FileInfo, error) {
-	target, info, err := vfs.Resolve(c.repo, link)
+	target, info, err := vfs.Resolve(c.links, link)
 	if err == nil && slices.ContainsFunc(c.inside, func(dir string) bool { return within(dir, target) }) {
 		err = vfs.ErrLinkLoops
 	}
@@ -117,6 +118,26 @@ func (c *collector) follow(link string) (string, fs.FileInfo, error) {
 	}
 	return target, info, err
 }
+
+// meteredLinks bounds the work of following a plugin's links: a few long ones in a chain make each link to them cost 80,000 look-ups.
+type meteredLinks struct {
+	fs.FS
+	limits *limit.Set
+	spent  int64
+}
+
+// A look-up costs its path's bytes and lookUpCost. Each file that a plugin may have pays for linkRoom.
+const lookUpCost, linkRoom = 32, 8 << 10
+
+func (m *meteredLinks) Lstat(name string) (fs.FileInfo, error) {
+	m.spent += int64(lookUpCost + len(name))
+	if err := m.limits.PluginFiles.Check(m.spent / linkRoom); err != nil {
+		return nil, fmt.Errorf("following the plugin's links takes more steps than its files may: it is %w", err)
+	}
+	return fs.Lstat(m.FS, name)
+}
+
+func (m *meteredLinks) ReadLink(name string) (string, error) { return fs.ReadLink(m.FS, name) }
 
 func within(name, dir string) bool {
 	return dir == "." || name == dir || len(name) > len(dir) && name[:len(dir)+1] == dir+"/"

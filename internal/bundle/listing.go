@@ -14,12 +14,7 @@ import (
 )
 
 // Entry is a file whose content has been hashed.
-type Entry struct {
-	Path       string `json:"path"`
-	Size       int64  `json:"size"`
-	Executable bool   `json:"executable,omitempty"`
-	SHA256     string `json:"sha256"`
-}
+type Entry card.File
 
 // Listing is a plugin's entries, sorted by path.
 type Listing []Entry
@@ -47,6 +42,16 @@ func (l Listing) CardFiles() []card.File {
 // List reads and hashes every file.
 func List(tree *Tree) (Listing, error) {
 	return list(tree, func(File) (io.Writer, error) { return io.Discard, nil })
+}
+
+// ListTarball hashes the files of a tarball that Pack wrote, and copies their contents to w end to end.
+func ListTarball(w io.Writer, tarball io.Reader) (listing Listing, err error) {
+	err = Walk(tarball, Trusted, func(file File, content io.Reader) error {
+		entry, err := copyFile(w, content, file)
+		listing = append(listing, entry)
+		return err
+	})
+	return listing, err
 }
 
 // list also copies each file to the writer that destination gives for it.

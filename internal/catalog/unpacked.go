@@ -2,10 +2,8 @@ package catalog
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/gob"
-	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -59,16 +57,11 @@ func (c *Catalog) filesOf(ctx context.Context, caller *auth.Caller, p *plugin, r
 
 func (f *Files) unpacked(ctx context.Context) (*os.File, error) {
 	return f.catalog.views.File(ctx, "unpacked "+f.release.SHA256, func(w io.Writer) error {
-		var index fileIndex
-		var offset int64
-		buffer := make([]byte, 32<<10)
-		err := bundle.Walk(f.catalog.store.OpenTarball(ctx, f.marketplaceID, f.release.SHA256, f.release.Size), bundle.Trusted, func(file bundle.File, content io.Reader) error {
-			hash := sha256.New()
-			_, err := io.CopyBuffer(io.MultiWriter(w, hash), content, buffer)
-			index.List = append(index.List, card.File{Path: file.Path, Size: file.Size, Executable: file.Executable, SHA256: hex.EncodeToString(hash.Sum(nil))})
+		listing, err := bundle.ListTarball(w, f.catalog.store.OpenTarball(ctx, f.marketplaceID, f.release.SHA256, f.release.Size))
+		index, offset := fileIndex{List: listing.CardFiles()}, int64(0)
+		for _, file := range listing {
 			index.Offsets, offset = append(index.Offsets, offset), offset+file.Size
-			return err
-		})
+		}
 		return errors.Join(err, gob.NewEncoder(w).Encode(index), binary.Write(w, binary.BigEndian, offset))
 	})
 }

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -94,7 +92,7 @@ func checkStored(ctx context.Context, db *store.Maintenance, release store.Store
 func check(tarball io.Reader, release store.StoredRelease, keys []*signing.PrivateKey) (cause, err error) {
 	hash := sha256.New()
 	digest := signing.NewDigest(io.TeeReader(tarball, hash))
-	listing, unreadable := list(digest)
+	listing, unreadable := bundle.ListTarball(io.Discard, digest)
 	// A read that failed above is tried again here, and tells its own cause.
 	if _, err := io.Copy(io.Discard, digest); errors.Is(err, fault.NotFound) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("some or all of its bytes are missing"), nil
@@ -117,16 +115,4 @@ func check(tarball io.Reader, release store.StoredRelease, keys []*signing.Priva
 		}
 	}
 	return cause, nil
-}
-
-func list(tarball io.Reader) (listing bundle.Listing, err error) {
-	buffer := make([]byte, 32<<10)
-	err = bundle.Walk(tarball, bundle.Trusted, func(file bundle.File, content io.Reader) error {
-		hash := sha256.New()
-		_, err := io.CopyBuffer(hash, content, buffer)
-		listing = append(listing, bundle.Entry{Path: file.Path, Executable: file.Executable, SHA256: hex.EncodeToString(hash.Sum(nil))})
-		return err
-	})
-	slices.SortFunc(listing, func(a, b bundle.Entry) int { return strings.Compare(a.Path, b.Path) })
-	return listing, err
 }
