@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,6 +29,8 @@ type FS struct {
 
 	mu     sync.Mutex
 	listed map[string]*listing
+	// submodules has the paths, within the working copy, that the .gitmodules read so far declare.
+	submodules map[string]bool
 }
 
 type listing struct {
@@ -47,8 +48,8 @@ func Open(dir string) (*FS, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the folder %s: %w", dir, errors.Unwrap(err))
 	}
-	f := &FS{root: root, listed: map[string]*listing{}}
-	f.prefix, f.outer = outerRules(dir)
+	f := &FS{root: root, prefix: ".", listed: map[string]*listing{}, submodules: map[string]bool{}}
+	f.readOuter(dir)
 	return f, nil
 }
 
@@ -65,24 +66,25 @@ func WorkingCopy(dir string) (top string, steps []string, found bool) {
 	}
 }
 
-// outerRules gathers the rules of the working copy that dir is part of, if there is one.
-func outerRules(dir string) (prefix string, outer rules) {
+// readOuter gathers the rules and the submodules of the working copy that dir is part of, if there is one.
+func (f *FS) readOuter(dir string) {
 	top, steps, found := WorkingCopy(dir)
 	if !found {
-		return ".", nil
+		return
 	}
 	read := func(name string) []byte {
 		content, _ := os.ReadFile(filepath.Join(top, name)) // most folders have none
 		return content
 	}
-	prefix, outer = ".", outer.with(".", read(".git/info/exclude"))
+	prefix, outer := ".", f.outer.with(".", read(".git/info/exclude"))
 	for _, step := range steps {
 		outer = outer.with(prefix, read(path.Join(prefix, ".gitignore")))
 		if prefix = path.Join(prefix, step); outer.ignore(prefix, true) {
-			return ".", nil // an ignored folder is not part of the working copy around it
+			return // an ignored folder is not part of the working copy around it
 		}
 	}
-	return prefix, outer
+	f.prefix, f.outer = prefix, outer
+	f.noteSubmodules(".", read(".gitmodules"))
 }
 
 // Close releases the folder.
@@ -104,8 +106,15 @@ func (f *FS) list(dir string) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(entries) == 0 && f.isSubmodule(dir) {
+	if len(entries) == 0 && f.submodules[path.Join(f.prefix, dir)] {
 		return nil, fmt.Errorf("the submodule %s is not checked out; run git submodule update --init", dir)
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitmodules" && e.Type().IsRegular() }) {
+		content, err := f.root.ReadFile(path.Join(dir, ".gitmodules"))
+		if err != nil {
+			return nil, err
+		}
+		f.noteSubmodules(path.Join(f.prefix, dir), content)
 	}
 	result := &listing{rules: f.outer}
 	if dir != "." {
@@ -126,10 +135,12 @@ func (f *FS) list(dir string) (*listing, error) {
 	return result, nil
 }
 
-func (f *FS) isSubmodule(dir string) bool {
-	modules, _ := f.root.ReadFile(".gitmodules") // none means no submodules
-	found, _ := regexp.Match(`(?m)^\s*path\s*=\s*"?`+regexp.QuoteMeta(dir)+`"?\s*$`, modules)
-	return found
+func (f *FS) noteSubmodules(dir string, gitmodules []byte) {
+	for line := range strings.Lines(string(gitmodules)) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "path" {
+			f.submodules[path.Join(dir, strings.Trim(value, "\" \t\r\n"))] = true
+		}
+	}
 }
 
 func (f *FS) lstat(name string) (fs.FileInfo, error) {

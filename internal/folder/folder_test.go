@@ -117,6 +117,24 @@ func TestWhatCannotBeShipped(t *testing.T) {
 	}
 }
 
+func TestAMissingSubmoduleIsKnownFromAnyDepth(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, map[string]string{".git/HEAD": "", ".gitmodules": "[submodule \"a\"]\r\n\tpath = p/lib\r\n", "p/inner/.gitmodules": "path = \"my lib\""})
+	for _, name := range []string{"lib", "inner/my lib", "empty"} {
+		if err := os.Mkdir(filepath.Join(dir, "p", name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		files, err := folder.Open(filepath.Join(dir, "p"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := files.ReadDir(name); (err == nil) != (name == "empty") {
+			t.Errorf("%s: %v", name, err)
+		}
+		files.Close()
+	}
+}
+
 func TestIsAFileSystem(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, map[string]string{"a": "1", "b/c": strings.Repeat("2", 2000)})

@@ -90,6 +90,10 @@ func parse(repo fs.FS, place, text, fallbackName string, limits *limit.Set) (*Fi
 		b.file.Owner = *owner
 	}
 	sources := sourceReader{repo: repo, pluginRoot: metadata.Get("pluginRoot").Str()}
+	// It is copied into each entry.
+	if err := limits.PathLength.Check(int64(len(sources.pluginRoot))); err != nil {
+		return nil, fmt.Errorf("%s: pluginRoot is %w", place, err)
+	}
 	for item := range plugins.Items() {
 		entry, fault := sources.entry(item)
 		if err := b.add(fmt.Sprintf("%s:%d", place, item.Line()), entry, fault); err != nil {

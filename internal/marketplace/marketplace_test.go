@@ -136,12 +136,13 @@ func TestOrdinaryRepository(t *testing.T) {
 }
 
 func TestUnusableFile(t *testing.T) {
-	limits, _ := limit.Parse([]string{"marketplace-size=100", "marketplace-entries=2"})
+	limits, _ := limit.Parse([]string{"marketplace-size=100", "marketplace-entries=2", "path-length=3"})
 	for want, f := range map[string]files{
 		kepler + ":2:14: broken JSON":  {kepler: "{\n\"plugins\": [1}", "marketplace.json": `{"plugins":[]}`},
 		`"plugins" must be a list`:     {kepler: `{"name":"a"}`},
 		"marketplace-size limit":       {kepler: strings.Repeat(" ", 101)},
 		"marketplace-entries limit":    {kepler: `{"plugins":[1,2,3]}`},
+		"pluginRoot is over":           {kepler: `{"metadata":{"pluginRoot":"abcd"},"plugins":[]}`},
 		"leads outside the repository": {kepler + "@": "/etc/hostname"},
 	} {
 		if _, err := marketplace.Read(f.FS(), "x", limits); err == nil || !strings.Contains(err.Error(), want) {

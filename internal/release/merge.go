@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -85,15 +86,14 @@ func (d *Draft) join(key string, own, added jsondoc.Value) json.RawMessage {
 	if folder, replaced := replacedFolders[key]; replaced && !own.Exists() && d.has(folder) {
 		own = jsondoc.String("./" + folder)
 	}
+	newEvents := objectOf(manifest.Events(added))
 	for item := range own.Items() {
 		if key != "hooks" || !item.IsObject() || item.Get("event").Exists() {
 			items = append(items, item.JSON())
 			continue
 		}
 		events := objectOf(manifest.Events(item))
-		for event := range manifest.Events(added).Members() {
-			delete(events, event)
-		}
+		maps.DeleteFunc(events, func(event string, _ json.RawMessage) bool { return newEvents[event] != nil })
 		if len(events) > 0 {
 			items = append(items, encode(events))
 		}

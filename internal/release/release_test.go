@@ -60,6 +60,14 @@ func TestMergedManifest(t *testing.T) {
 	}
 }
 
+func TestManyHooksAreMergedInOnePass(t *testing.T) {
+	repo := files{claude: `{"hooks":[` + strings.Repeat("{},", 300_000) + `{"A":[1],"B":[2]}]}`}.FS()
+	written := must(fs.ReadFile(must(draft(repo, "p", `"hooks":{`+strings.Repeat(`"B":[],`, 100_000)+`"C":[]}`).Tree()), manifest.KeplerFile))
+	if !bytes.Contains(written, []byte(`"A"`)) || bytes.Contains(written, []byte("2")) {
+		t.Errorf("got %.200s", written)
+	}
+}
+
 func TestSkillsAtASharedRoot(t *testing.T) {
 	repo := files{"skills/a/SKILL.md": "", "skills/ab/SKILL.md": "", "skills/ab/run.py": "", "skills/shared/x": ""}.FS()
 	const all = "skills/a/SKILL.md skills/ab/SKILL.md skills/ab/run.py skills/shared/x"

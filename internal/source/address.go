@@ -23,6 +23,8 @@ type Address struct {
 var (
 	shorthand = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*/[A-Za-z0-9._-]+$`)
 	scpLike   = regexp.MustCompile(`^(?:([^@/:\s]+)@)?([A-Za-z0-9][A-Za-z0-9._-]+):([^\s]+)$`)
+	// loginFirst would otherwise be read as a host and a path, and the password stored and shown with them.
+	loginFirst = regexp.MustCompile(`^[^@/]*:[^@/]*@`)
 )
 
 // ParseAddress reads owner/repo (on GitHub), a git URL or an absolute folder. A user name and a
@@ -38,6 +40,9 @@ func ParseAddress(text string) (Address, *wire.Credential, error) {
 	case shorthand.MatchString(text):
 		text = "https://github.com/" + strings.TrimSuffix(text, ".git") + ".git"
 	case !strings.Contains(text, "://"):
+		if loginFirst.MatchString(text) {
+			return Address{}, nil, errors.New("the source's address seems to start with a password; put https:// before it")
+		}
 		parts := scpLike.FindStringSubmatch(text)
 		if parts == nil {
 			return Address{}, nil, fmt.Errorf("%q is not owner/repo, a git URL or an absolute folder", text)

@@ -137,7 +137,7 @@ func TestNPM(t *testing.T) {
 	files := map[string]string{}
 	url, s := serveFiles(t, files)
 	var versions []string
-	for _, version := range []string{"1.0.0", "1.4.0", "2.0.0", "3.0.0-rc.1", "0.0.1"} {
+	for _, version := range []string{"1.0.0", "1.4.0", "2.0.0", "2.1.0", "3.0.0-rc.1", "0.0.1"} {
 		tarball := tarballOf(t, "package/a", version)
 		sum := sha512.Sum512([]byte(tarball))
 		files["/"+version+".tgz"] = tarball
@@ -148,7 +148,7 @@ func TestNPM(t *testing.T) {
 	read := func(registry, version string) (string, error) {
 		return s.readEntry(t, marketplace.Source{Kind: marketplace.NPM, Package: "@acme/lint", Registry: registry, Version: version}, "a")
 	}
-	for asked, want := range map[string]string{"": "2.0.0", "next": "3.0.0-rc.1", "^1": "1.4.0", "1.0.0": "1.0.0", "*": "2.0.0"} {
+	for asked, want := range map[string]string{"": "2.0.0", "next": "3.0.0-rc.1", "^1": "1.4.0", "1.0.0": "1.0.0", "*": "2.0.0", ">2.0.0": "2.1.0"} {
 		gives(t, want)(read(url, asked))
 	}
 	fails(t, "no version")(read(url, "^9"))

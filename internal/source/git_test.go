@@ -28,6 +28,7 @@ func TestAddresses(t *testing.T) {
 		"git@git.example.com:a/b.git":           "git@git.example.com:a/b.git",
 		"ssh://git:hunter2@git.example.com:2/a": "ssh://git@git.example.com:2/a",
 		"/srv/plugins/":                         "/srv/plugins",
+		"ci:hunter2@git.example.com/a":          "put https:// before it",
 		"plugins":                               "not owner/repo",
 		"./plugins":                             "not owner/repo",
 		"ext::sh -c id":                         "not owner/repo",

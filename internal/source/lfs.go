@@ -69,15 +69,23 @@ func openLocalLFS(repository, oid string) (io.ReadCloser, error) {
 	return nil, errors.New("the repository's folder does not hold it")
 }
 
+func (o *outside) readLFSURL() (string, error) {
+	config, err := o.readConfig(".lfsconfig")
+	if err != nil {
+		return "", err
+	}
+	return config.Section("lfs").Option("url"), nil
+}
+
 // lfsServer finds the server as git-lfs does: by .lfsconfig, by asking over SSH, or beside the repository.
 func (o *outside) lfsServer(ctx context.Context) (server lfsAction, destination route, err error) {
 	s := o.repo.session
-	config, err := o.readConfig(".lfsconfig")
+	configured, err := o.lfsURL()
 	if err != nil {
 		return server, destination, err
 	}
 	destination = o.repo.route
-	if configured := config.Section("lfs").Option("url"); configured != "" {
+	if configured != "" {
 		_, destination, err = s.named(configured)
 		return lfsAction{Href: destination.text}, destination, err
 	}

@@ -64,7 +64,7 @@ func (s *Session) npm(ctx context.Context, from marketplace.Source) (*Snapshot, 
 	return snapshot, nil
 }
 
-// choose reads wanted as npm does: a tag, or else a range.
+// choose reads wanted as npm does: a tag, or else a range, in which the version tagged latest comes before any higher one.
 func (p *npmPackage) choose(wanted string) (string, bool) {
 	if tagged, found := p.Tags[wanted]; found {
 		_, found = p.Versions[tagged]
@@ -73,6 +73,10 @@ func (p *npmPackage) choose(wanted string) (string, bool) {
 	within, err := version.ParseRange(wanted)
 	if err != nil {
 		return "", false
+	}
+	latest := p.Tags["latest"]
+	if _, found := p.Versions[latest]; found && within.Best([]version.Candidate{{Version: version.Parse(latest)}}) == 0 {
+		return latest, true
 	}
 	var candidates []version.Candidate
 	for _, name := range slices.Sorted(maps.Keys(p.Versions)) {

@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,10 +176,10 @@ func (r *Repo) wants(advertised *packp.AdvRefs, commits []plumbing.Hash) *packp.
 	// and a commit deeper down takes the whole history.
 	anyCommit := r.route.isHTTP() || offered.Supports(capability.AllowReachableSHA1InWant)
 	var needsHistory bool
+	tips := tipsOf(advertised, commits)
 	for _, commit := range commits {
-		tip, named := tipOf(advertised, commit)
-		needsHistory = needsHistory || !named && !anyCommit
-		wanted.Wants = append(wanted.Wants, tip)
+		needsHistory = needsHistory || tips[commit].IsZero() && !anyCommit
+		wanted.Wants = append(wanted.Wants, cmp.Or(tips[commit], commit))
 	}
 	if needsHistory {
 		wanted.Wants = slices.Collect(maps.Values(advertised.References))
@@ -191,14 +192,27 @@ func (r *Repo) wants(advertised *packp.AdvRefs, commits []plumbing.Hash) *packp.
 	return wanted
 }
 
-// tipOf finds the advertised object that leads to commit: the commit itself, or an annotated tag of it.
-func tipOf(advertised *packp.AdvRefs, commit plumbing.Hash) (plumbing.Hash, bool) {
-	for name, id := range advertised.References {
-		if id == commit || advertised.Peeled[name] == commit {
-			return id, true
+// tipsOf finds the advertised object that leads to each commit: the commit itself, or an annotated tag of it. It is zero if none does.
+func tipsOf(advertised *packp.AdvRefs, commits []plumbing.Hash) map[plumbing.Hash]plumbing.Hash {
+	tips := make(map[plumbing.Hash]plumbing.Hash, len(commits))
+	for _, commit := range commits {
+		tips[commit] = plumbing.ZeroHash
+	}
+	note := func(commit, tip plumbing.Hash) {
+		if _, wanted := tips[commit]; wanted {
+			tips[commit] = tip
 		}
 	}
-	return commit, advertised.Head != nil && *advertised.Head == commit
+	for name, commit := range advertised.Peeled {
+		note(commit, advertised.References[name])
+	}
+	for _, id := range advertised.References {
+		note(id, id)
+	}
+	if advertised.Head != nil {
+		note(*advertised.Head, *advertised.Head)
+	}
+	return tips
 }
 
 func (r *Repo) receive(ctx context.Context, answer io.Reader, wanted *packp.UploadPackRequest, commits []plumbing.Hash) error {

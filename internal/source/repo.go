@@ -196,7 +196,7 @@ func (r *Repo) Fetch(ctx context.Context, commits ...string) (err error) {
 // Tree returns a commit's files, fetching it if need be. Submodules and LFS files are fetched, within
 // ctx, when they are read.
 func (r *Repo) Tree(ctx context.Context, commit string) (*gitpack.Tree, error) {
-	return r.tree(ctx, commit, &outside{ctx, r, commit})
+	return r.tree(ctx, commit, newOutside(ctx, r, commit))
 }
 
 // ErrNeedsFetch is what an offline tree gives for a submodule or an LFS file.

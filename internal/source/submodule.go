@@ -8,7 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
@@ -22,6 +24,15 @@ type outside struct {
 	ctx    context.Context //nolint:containedctx // fs.FS has no way to pass one
 	repo   *Repo
 	commit string
+	// Each file is parsed once, however many submodules and LFS files ask. modules maps a path to an address.
+	modules func() (map[string]string, error)
+	lfsURL  func() (string, error)
+}
+
+func newOutside(ctx context.Context, repo *Repo, commit string) *outside {
+	o := &outside{ctx: ctx, repo: repo, commit: commit}
+	o.modules, o.lfsURL = sync.OnceValues(o.readModules), sync.OnceValues(o.readLFSURL)
+	return o
 }
 
 type offline struct{}
@@ -60,23 +71,33 @@ func (o *outside) readConfig(name string) (*gitconfig.Config, error) {
 	return config, nil
 }
 
-func (o *outside) Submodule(name string, commit plumbing.Hash) (*gitpack.Tree, error) {
+func (o *outside) readModules() (map[string]string, error) {
 	config, err := o.readConfig(".gitmodules")
 	if err != nil {
 		return nil, err
 	}
-	for _, module := range config.Section("submodule").Subsections {
-		if path.Clean(module.Option("path")) != name {
-			continue
-		}
-		// It stays open until the session ends, since the parent's tree may be read until then.
-		repo, err := o.repo.session.Repo(o.repo.address.join(module.Option("url")))
-		if err != nil {
-			return nil, err
-		}
-		return repo.Tree(o.ctx, commit.String())
+	modules := map[string]string{}
+	for _, module := range slices.Backward(config.Section("submodule").Subsections) { // the first wins
+		modules[path.Clean(module.Option("path"))] = module.Option("url")
 	}
-	return nil, ErrNoAddress
+	return modules, nil
+}
+
+func (o *outside) Submodule(name string, commit plumbing.Hash) (*gitpack.Tree, error) {
+	modules, err := o.modules()
+	if err != nil {
+		return nil, err
+	}
+	url, found := modules[name]
+	if !found {
+		return nil, ErrNoAddress
+	}
+	// It stays open until the session ends, since the parent's tree may be read until then.
+	repo, err := o.repo.session.Repo(o.repo.address.join(url))
+	if err != nil {
+		return nil, err
+	}
+	return repo.Tree(o.ctx, commit.String())
 }
 
 // ErrNoAddress is returned for a submodule that only another commit can mend.
