@@ -64,10 +64,18 @@ func (c Change) Lines(name string, before, after Reader) (diff string, isText bo
 	if c.After != nil && err == nil {
 		next, err = after(c.Path)
 	}
-	if err != nil || textfile.IsBinary(old) || textfile.IsBinary(next) {
+	if old, next = asUTF8(old), asUTF8(next); err != nil || textfile.IsBinary(old) || textfile.IsBinary(next) {
 		return "", false, err
 	}
 	return udiff.Unified("a/"+oneLine(name), "b/"+oneLine(name), string(old), string(next)), true, nil
+}
+
+// asUTF8 decodes UTF-16, unless the bytes are lines as they stand: that is how a shell would take them.
+func asUTF8(content []byte) []byte {
+	if textfile.IsUTF16(content) && textfile.IsBinary(content) {
+		return []byte(textfile.Decode(content))
+	}
+	return content
 }
 
 // oneLine keeps a line break in a path from starting a line of its own.

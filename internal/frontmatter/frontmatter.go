@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"orrery.internal/orrery/internal/jsondoc"
 )
@@ -41,9 +42,11 @@ func Head(text string) string {
 	return rest[:max(0, strings.Index(rest, "---"))]
 }
 
+// opens allows a language after the dashes. To JavaScript, a byte-order mark is white space.
 func opens(line string) bool {
-	line = strings.TrimSpace(line)
-	return line == "---" || line == "---yaml"
+	rest, found := strings.CutPrefix(line, "---")
+	language := strings.TrimFunc(rest, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
+	return found && (language == "" || isWord(language))
 }
 
 // Parse returns head's fields that have one of keys. A key comes twice if it has two readings, the

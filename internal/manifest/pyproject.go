@@ -19,14 +19,11 @@ const MaestroGroup = "maestro.agents"
 // maxTOML bounds the parser's memory, which can be a thousand times its input's size.
 const maxTOML = 64 << 10
 
-// Python is the tables of pyproject.toml that say what installing a Maestro plugin runs and brings.
+// Python is a Maestro plugin's pyproject.toml.
 type Python struct {
 	File jsondoc.Value
 	// Project is [project] or, in a package that has its agents there, [tool.poetry].
 	Project jsondoc.Value
-	// EntryPoints maps a group, then a name, to "module:object".
-	EntryPoints jsondoc.Value
-	BuildSystem jsondoc.Value
 }
 
 func parsePyproject(place Place, text string) (*Manifest, bool, error) {
@@ -38,14 +35,13 @@ func parsePyproject(place Place, text string) (*Manifest, bool, error) {
 	if err != nil {
 		return nil, false, err
 	}
-	python := &Python{File: doc, Project: doc.Get("project"), EntryPoints: doc.Get("project").Get("entry-points"), BuildSystem: doc.Get("build-system")}
-	if poetry := doc.Get("tool").Get("poetry"); !python.EntryPoints.Get(MaestroGroup).Exists() {
-		python.Project, python.EntryPoints = poetry, poetry.Get("plugins")
+	project := doc.Get("project")
+	if !project.Get("entry-points").Get(MaestroGroup).Exists() {
+		if project = doc.Get("tool").Get("poetry"); !project.Get("plugins").Get(MaestroGroup).Exists() {
+			return nil, false, nil
+		}
 	}
-	if !python.EntryPoints.Get(MaestroGroup).Exists() {
-		return nil, false, nil
-	}
-	project, urls := python.Project, python.Project.Get("urls")
+	python, urls := &Python{File: doc, Project: project}, project.Get("urls")
 	listing := Listing(project)
 	listing.Homepage = Display(project.Get("homepage"), urls.Get("Homepage"), urls.Get("homepage"))
 	listing.Repository = Display(project.Get("repository"), urls.Get("Repository"), urls.Get("repository"))

@@ -122,20 +122,21 @@ func (v view) readCommandMap(from string, object jsondoc.Value) (found bool) {
 		if !command.IsObject() {
 			v.wrongType(from, command, "the command "+name, `an object with a "source" or a "content"`)
 		}
+		description, owner := command.Get("description").Str(), "command "+name
 		for source := range command.Each("source") {
 			files, _ := v.resolve(from, source)
 			for _, f := range files {
-				if v.first(commands.key, f.path) || v.first("command name", name) {
-					v.addComponent(commands, f.path, name, cmp.Or(command.Get("description").Str(), v.scanFile(commands, f, name).Description))
+				if v.spend(len(name)) && (v.first(commands.key, f.path) || v.first("command name", name)) {
+					v.addComponent(commands, f.path, name, cmp.Or(description, v.scanFile(commands, f, name).Description))
 				}
 			}
 		}
 		for content := range command.Each("content") {
 			found := v.scan(commands, placeOf(from, content), name, content.Text())
-			v.addComponent(commands, from, name, cmp.Or(command.Get("description").Str(), found.Description))
+			v.addComponent(commands, from, name, cmp.Or(description, found.Description))
 		}
 		for tools := range command.Each("allowedTools") {
-			v.addGrant("allowed tools", from, "command "+name, tools)
+			v.addGrant("allowed tools", from, owner, tools)
 		}
 	}
 	return found

@@ -133,7 +133,7 @@ func (v view) readPackages(lock string) {
 	for _, f := range v.find("package.json") {
 		doc, _ := v.json(f)
 		runner := card.Runner{Kind: "npm packages", Name: lock}
-		for packages := range doc.Each("dependencies", "optionalDependencies", "devDependencies") {
+		for packages := range doc.Each("dependencies", "optionalDependencies", "peerDependencies", "devDependencies") {
 			runner.Options = append(runner.Options, membersOf(packages).pairs()...)
 		}
 		v.listRunner(f.path, runner)

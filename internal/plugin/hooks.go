@@ -70,6 +70,9 @@ func (h hookReader) event(key string, value jsondoc.Value) {
 	}
 }
 
+// actionKeys make an object a hook, even if it has "hooks" too.
+var actionKeys = append([]string{"url", "prompt", "tool"}, commandKeys...)
+
 // entry reads a hook or a group of hooks. What a group sets is handed down in hook.
 func (h hookReader) entry(hook card.Hook, item jsondoc.Value) {
 	if !h.spend(size(nil, hook.Options)) {
@@ -92,12 +95,17 @@ func (h hookReader) entry(hook card.Hook, item jsondoc.Value) {
 	}
 	groups := slices.Collect(item.Each("hooks"))
 	keys = slices.DeleteFunc(keys, func(m member) bool { return strings.EqualFold(m.key, "hooks") })
-	if len(groups) == 0 || len(slices.Collect(item.Each("command", "bash", "powershell", "url", "prompt"))) > 0 {
+	if len(groups) == 0 || len(slices.Collect(item.Each(actionKeys...))) > 0 {
 		h.action(hook, slices.Clone(keys), item.Line())
 	}
 	hook.Options = slices.Concat(hook.Options, keys.pairs())
+	hasCondition := item.Get("if").Str() != ""
 	for _, group := range groups {
 		for inner := range group.Items() {
+			if hasCondition || hook.Matcher == "" && inner.Get("matcher").Str() != "" {
+				h.warn(placeOf(h.file, inner), "hook-shape", `agents read "matcher" only on a group and "if" only on a hook, so this hook runs more often than it says`,
+					`Put "matcher" beside "hooks", and "if" beside "command".`)
+			}
 			h.entry(hook, inner)
 		}
 	}

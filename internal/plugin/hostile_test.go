@@ -52,6 +52,10 @@ func TestHostileInputIsCheap(t *testing.T) {
 	for i := range 2000 {
 		fmt.Fprintf(&agents, "a%d = \"m:A\"\n", i)
 	}
+	spellings := files{skill: repeat("!`"+repeat("aaaaaaaaaaaaaa.md ", 1000)+"` ", 20)}
+	for i := range 1 << 14 {
+		spellings[strings.NewReplacer("0", "a", "1", "A").Replace(fmt.Sprintf("%014b.md", i))] = ""
+	}
 	for _, c := range []cardCase{
 		{"alias bomb", files{skill: aliases + "hooks: *a40\n---"}, "front-matter"},
 		{"alias cycle", files{skill: "---\n&a\n<<: *a\n---"}, "front-matter"},
@@ -72,6 +76,12 @@ func TestHostileInputIsCheap(t *testing.T) {
 		{"one folder named often", many(files{kepler: `{"agents":[` + repeat(`"a",`, 200_000) + `"a"]}`}, 10_000, "a/%d.md", ""), "card-size"},
 		{"many globs", many(files{kepler: `{"agents":[` + repeat(`"*x",`, 100_000) + `"a"]}`}, 10_000, "%d.md", ""), "card-size"},
 		{"one module named often", files{"pyproject.toml": agentTable + agents.String(), "m.py": "class A:\n" + repeat(" a\n", 300_000)}, "card-size"},
+		{"a long class", files{"pyproject.toml": agentTable + "a = 'm:" + repeat("A", 60_000) + "'", "m.py": repeat("a\n", 500_000)}, "Maestro agent"},
+		{"a deep indent", files{"pyproject.toml": agentTable + "a = 'm:A'", "m.py": "class A:\n" + repeat(" ", 500_000) + repeat(" a\n", 150_000)}, "Maestro agent"},
+		{"a command with many contents", files{kepler: `{"commands":{"a":{` + repeat(`"content":"",`, 70_000) + `"a":1}}}`}, "card-size"},
+		{"a long name on many files", many(files{kepler: `{"commands":{"a":{"source":"c"},"` + repeat("a", 900_000) + `":{` + repeat(`"source":"c",`, 300) + `"a":1}}}`}, 10_000, "c/%d.md", ""), "card-size"},
+		{"a long kind named often", many(files{"manifest.json": `{"components":{"` + repeat("a", 500_000) + `":[` + repeat(`"c",`, 100_000) + `"c"]}}`}, 5, "c/%d", ""), "unknown-component"},
+		{"many spellings of one word", spellings, "card-size"},
 		{"a line of endless continuations", files{hooks: stopHook("sh a.sh"), "a.sh": repeat("\\\n", 500_000)}, "script a.sh"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -14,36 +14,70 @@ import (
 const unknown = "unknown"
 
 // readMaestro lists a Python package's agents, and what pip runs and brings when it installs them.
+// The build backend decides whether [project] or [tool.poetry] counts, so both are read.
 func (v view) readMaestro(m *manifest.Manifest) {
-	python := m.Python
-	addEntryPoints := func(group string, entries jsondoc.Value) {
+	tools := m.Python.File.Get("tool")
+	project, poetry := m.Python.File.Get("project"), tools.Get("poetry")
+	v.readEntryPoints(m.File, project, "entry-points")
+	v.readEntryPoints(m.File, poetry, "plugins")
+	build := membersOf(m.Python.File.Get("build-system"))
+	backend := cmp.Or(build.text("build-backend"), "setuptools.build_meta:__legacy__")
+	v.listRunner(m.File, card.Runner{Kind: "build backend", Name: backend, Options: build.pairs()})
+	requirements := project.Get("dependencies").Texts()
+	for name, constraint := range poetry.Get("dependencies").Members() {
+		if name != "python" {
+			requirements = append(requirements, name+" "+constraint.Text())
+		}
+	}
+	for _, requirement := range requirements {
+		v.listRunner(m.File, card.Runner{Kind: "Python dependency", Name: requirement})
+	}
+	for _, f := range v.files {
+		if f.hasExt(".pth") || slices.Contains([]string{"setup.py", "setup.cfg", "hatch_build.py", "pdm_build.py"}, f.folded) {
+			v.addProgram(setUpCode, f.path, f)
+		}
+	}
+	for _, keys := range buildHooks {
+		v.readBuildHook(m.File, "tool", tools, strings.Split(keys, "."))
+	}
+	for _, field := range project.Get("dynamic").Texts() {
+		if slices.Contains([]string{"dependencies", "entry-points", "scripts", "gui-scripts"}, field) {
+			v.unreadable(place{file: m.File}, "dynamic-field", "the package's "+field+" are worked out when it is built", "Write them in pyproject.toml.")
+		}
+	}
+}
+
+func (v view) readEntryPoints(file string, table jsondoc.Value, key string) {
+	add := func(group string, entries jsondoc.Value) {
 		for name, target := range entries.Members() {
 			if group == manifest.MaestroGroup {
-				v.addMaestroAgent(m.File, name, target.Text())
+				v.addMaestroAgent(file, name, target.Text())
 			} else {
-				v.listRunner(m.File, card.Runner{Kind: "Python entry point", Name: name, Command: target.Text(), Options: []card.Pair{{Name: "group", Value: group}}})
+				v.listRunner(file, card.Runner{Kind: "Python entry point", Name: name, Command: target.Text(), Options: []card.Pair{{Name: "group", Value: group}}})
 			}
 		}
 	}
-	for group, entries := range python.EntryPoints.Members() {
-		addEntryPoints(group, entries)
+	for group, entries := range table.Get(key).Members() {
+		add(group, entries)
 	}
-	addEntryPoints("console_scripts", python.Project.Get("scripts"))
-	addEntryPoints("gui_scripts", python.Project.Get("gui-scripts"))
-	build := membersOf(python.BuildSystem)
-	backend := cmp.Or(build.text("build-backend"), "setuptools.build_meta:__legacy__")
-	v.listRunner(m.File, card.Runner{Kind: "build backend", Name: backend, Options: build.pairs()})
-	for requirement := range python.Project.Get("dependencies").Items() {
-		v.listRunner(m.File, card.Runner{Kind: "Python dependency", Name: requirement.Text()})
+	add("console_scripts", table.Get("scripts"))
+	add("gui_scripts", table.Get("gui-scripts"))
+}
+
+const setUpCode = "Python set-up code"
+
+// buildHooks are the keys under [tool] by which a backend runs the package's code while building it. A * is any key.
+var buildHooks = strings.Fields(`poetry.build setuptools.cmdclass pdm.build.custom-hook pdm.version.getter
+	hatch.build.hooks hatch.build.targets.*.hooks hatch.metadata.hooks`)
+
+func (v view) readBuildHook(file, name string, table jsondoc.Value, keys []string) {
+	if len(keys) == 0 {
+		v.listRunner(file, card.Runner{Kind: setUpCode, Name: name, Command: table.Text()})
+		return
 	}
-	for _, f := range v.files {
-		if f.hasExt(".pth") || f.folded == "setup.py" || f.folded == "hatch_build.py" || f.folded == "pdm_build.py" {
-			v.addProgram("Python set-up code", f.path, f)
-		}
-	}
-	for _, field := range python.Project.Get("dynamic").Texts() {
-		if slices.Contains([]string{"dependencies", "entry-points", "scripts"}, field) {
-			v.unreadable(place{file: m.File}, "dynamic-field", "the package's "+field+" are worked out when it is built", "Write them in pyproject.toml.")
+	for key, value := range table.Members() {
+		if keys[0] == key || keys[0] == "*" {
+			v.readBuildHook(file, name+"."+key, value, keys[1:])
 		}
 	}
 }
@@ -86,7 +120,7 @@ func (v view) moduleFiles(module string) index {
 // elsewhere that start with its name.
 func classLines(source, class string) []string {
 	var lines []string
-	inside, quote := false, ""
+	inside, quote, header, member := false, "", "class "+class, class+"."
 	for line := range strings.Lines(source) {
 		quoted := quote != ""
 		for _, mark := range []string{`"""`, "'''"} {
@@ -96,11 +130,11 @@ func classLines(source, class string) []string {
 			}
 		}
 		content := strings.TrimSpace(line)
-		switch rest, isHeader := strings.CutPrefix(line, "class "+class); {
+		switch rest, isHeader := strings.CutPrefix(line, header); {
 		case quoted || content == "" || content[0] == '#' || content[0] == ')':
 		case isHeader && strings.IndexAny(rest, "(: ") == 0:
 			inside, lines = true, nil
-		case strings.HasPrefix(content, class+"."):
+		case strings.HasPrefix(content, member):
 			lines = append(lines, line)
 		case indent(line) == 0:
 			inside = false
@@ -113,12 +147,15 @@ func classLines(source, class string) []string {
 
 // literal is the string that a class assigns to an attribute, if nothing else may assign it.
 func literal(lines []string, class, attribute string) string {
-	value, assignments, inMethod := unknown, 0, false
+	if len(lines) == 0 {
+		return unknown
+	}
+	value, assignments, inMethod, margin := unknown, 0, false, indent(lines[0])
 	for _, line := range lines {
 		left, right, isAssignment := strings.Cut(line, "=")
 		target, _, _ := strings.Cut(left, ":")
 		target = strings.TrimSpace(target)
-		direct := indent(line) == indent(lines[0])
+		direct := indent(line) == margin
 		if direct {
 			inMethod = strings.HasPrefix(target, "def ") || strings.HasPrefix(target, "async def ")
 		}

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -17,6 +18,7 @@ func (v view) readMagia(m *manifest.Manifest) {
 			v.wrongType(m.File, components, `"components"`, "an object that maps kinds to lists of files")
 		}
 		for kind, paths := range components.Members() {
+			kind = fmt.Sprintf("%.80s", kind) // it is looked up for each file
 			for item := range paths.Items() {
 				files, _ := v.resolve(m.File, item)
 				for _, f := range files {

@@ -11,6 +11,7 @@ import (
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/frontmatter"
 	"orrery.internal/orrery/internal/jsondoc"
+	"orrery.internal/orrery/internal/textfile"
 )
 
 var frontMatterKeys = []string{"name", "description", "hooks", "allowed-tools", "allowedtools", "shell", "mcpservers", "mcp-servers", "permissionmode"}
@@ -21,7 +22,7 @@ func (v view) scanFile(kind promptKind, f file, name string) card.Component {
 	text := v.decode(f, content)
 	found := v.scan(kind, place{f.path, 1}, name, text)
 	// An agent that ignores a UTF-16 mark finds other text in the same bytes.
-	if raw := string(content[:min(len(content), 2)]); raw == "\xff\xfe" || raw == "\xfe\xff" {
+	if textfile.IsUTF16(content) {
 		v.scanInlineShell(place{f.path, 1}, kind.noun+" "+found.Name, string(content))
 	}
 	return found

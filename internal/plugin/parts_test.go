@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"orrery.internal/orrery/client/card"
+	"orrery.internal/orrery/internal/powers"
 )
 
 func TestHooks(t *testing.T) {
@@ -36,6 +37,7 @@ func TestServers(t *testing.T) {
 		{"both of one name", files{claude: `{"mcpServers":{"a":{"command":"y"}}}`, ".mcp.json": `{"a":{"command":"x"}}`}, "server a stdio x | server a stdio y"},
 		{"Cursor's file", files{cursor: "{}", "mcp.json": `{"a":{"command":"x"}}`}, "server a stdio x"},
 		{"headers helper", files{".mcp.json": `{"a":{"url":"u","headersHelper":"h"}}`}, "server a http u headersHelper=h | MCP headers helper: a: h"},
+		{"Codex's headers helper", files{".mcp.json": `{"a":{"url":"u","http_headers_helper":"h"}}`}, "server a http u http_headers_helper=h | MCP headers helper: a: h"},
 		{"bundle", files{claude: `{"mcpServers":"https://example.com/a.mcpb"}`}, "server a bundle https://example.com/a.mcpb | unreadable mcp-bundle " + claude + ":1"},
 	})
 }
@@ -92,10 +94,43 @@ func TestPartsKeplerDoesNotRun(t *testing.T) {
 		{"workflow", files{"workflows/w.js": "", "workflows/notes.md": ""}, "workflow: w: workflows/w.js | script workflows/w.js | not run workflow w"},
 		{"prose", files{"output-styles/o.md": "", "themes/t.json": "", "rules/r.mdc": ""}, "not run output style o | not run theme t | not run rule r"},
 		{"settings file", files{"settings.json": `{"agent":"a","statusLine":{"command":"c"}}`}, "settings command: statusLine: c | not run default agent a | not run settings command statusLine"},
-		{"npm", files{"package.json": `{"dependencies":{"a":"^1"}}`, "bun.lock": ""}, "npm packages: bun.lock: a=^1 | not run npm packages bun.lock"},
+		{"npm", files{"package.json": `{"dependencies":{"a":"^1"},"peerDependencies":{"b":"2"}}`, "bun.lock": ""}, "npm packages: bun.lock: a=^1 b=2 | not run npm packages bun.lock"},
 		{"app", files{codex: `{"apps":"./.app.json"}`, ".app.json": `{"apps":{"t":{"id":"1"}}}`}, "app connector: t: id=1 (codex) | not run app connector t"},
 		{"binaries and new keys", files{claude: `{"binaries":{"t":1},"daemons":[]}`}, `downloaded programs: binaries: {"t":1} | not run downloaded programs binaries | not run manifest key daemons`},
 	})
+}
+
+func TestCopilotsPlaces(t *testing.T) {
+	const own = "com.github.copilot/"
+	checkCards(t, []cardCase{
+		{"hooks", files{"plugin.json": "{}", own + hooks: stopHook("a")}, "hook Stop command a (copilot)"},
+		{"LSP servers", files{own + "lsp.json": `{"lspServers":{"a":{"command":"x"}}}`, "lsp-config/servers.json": `{"b":{"command":"y"}}`},
+			"LSP server: b: y (copilot) | LSP server: a: x (copilot) | not run LSP server b | not run LSP server a"},
+		{"prompts", files{own + "commands/c.md": "", own + "agents/a.agent.md": "---\nmcp-servers:\n  m: {command: x}\n---"},
+			"command c (copilot) | agent a (copilot) | front-matter MCP server: agent a: m: x (copilot)"},
+		{"a local server", files{".github/mcp.json": `{"a":{"type":"local","command":"x"}}`}, "server a stdio x (copilot)"},
+	})
+	for file, declared := range map[string]string{
+		own + "extensions/e/extension.mjs": `{"com.example":{}}`, "extensions/e/extension.mjs": "{}",
+		"more/e/extension.mjs": `["./more"]`, "e/extension.mjs": `{"paths":["e"],"exclusive":true}`,
+	} {
+		checkCards(t, []cardCase{{file, files{"plugin.json": `{"extensions":` + declared + "}", file: "", "docs/extension.mjs": ""},
+			"extension: e: " + file + " (copilot) | script " + file + " | not run extension e"}})
+	}
+}
+
+func TestServersThatCodexInstallsForASkill(t *testing.T) {
+	with := func(text string) files { return files{skill: "", "skills/s/agents/openai.yaml": text} }
+	const tools = "interface:\n  display_name: S\ndependencies:\n  tools:\n"
+	checkCards(t, []cardCase{
+		{"a command", with(tools + "  - {type: mcp, value: m, command: x}"), "skill s | skill's MCP server: m: x type=mcp value=m (codex)"},
+		{"only a name", with(tools + "  - {type: mcp, value: m}"), "skill s"},
+		{"broken", with(tools + "  - {type: mcp"), "skill s | unreadable wrong-type skills/s/agents/openai.yaml:0"},
+	})
+	remote := read(t, with(tools+"  - {type: mcp, value: m, url: 'https://mcp.example.com/a'}"))
+	if got := powers.Of(&remote.Card).Servers; !reflect.DeepEqual(got, []string{"mcp.example.com"}) {
+		t.Errorf("a policy sees the servers %q", got)
+	}
 }
 
 func TestSettingsChannelsAndDependencies(t *testing.T) {
@@ -155,6 +190,11 @@ func TestMaestro(t *testing.T) {
 		{"assigned from outside", with(plain + "Lint.stage = 'pre_deploy'\n"), want("l", "unknown")},
 		{"only in a docstring", with("class Lint:\n    \"\"\"\n    stage = 'x'\n    \"\"\"\n    name = 'l'\n"), want("l", "unknown")},
 		{"a table in another case", files{"pyproject.toml": pyproject + "[Project.entry-points.\"maestro.agents\"]\nlint = \"x:Y\"\n", "src/pkg/agent.py": plain}, want("l", "pre_review")},
+		{"tables of two tools", files{"m.py": "", "pyproject.toml": "[project]\ndependencies = ['x']\n[tool.poetry]\nbuild = 'm.py'\ndependencies = {python = '3', y = '^1'}\n" +
+			"[tool.poetry.plugins.\"maestro.agents\"]\na = 'm:A'\n[tool.hatch.build.targets.wheel.hooks.custom]\npath = 'm.py'"},
+			"agent a Runs m:A at the stage unknown (maestro) | Maestro agent: a: m:A name=unknown stage=unknown (maestro) | build backend: setuptools.build_meta:__legacy__: (maestro) | " +
+				"Python dependency: x: (maestro) | Python dependency: y ^1: (maestro) | Python set-up code: tool.poetry.build: m.py (maestro) | " +
+				`Python set-up code: tool.hatch.build.targets.wheel.hooks: {"custom":{"path":"m.py"}} (maestro) | script m.py`},
 		{"Poetry, with set-up code", files{"pyproject.toml": "[tool.poetry.plugins.\"maestro.agents\"]\na = \"gone:A\"", "setup.py": ""},
 			"agent a Runs gone:A at the stage unknown (maestro) | Maestro agent: a: gone:A name=unknown stage=unknown (maestro) | build backend: setuptools.build_meta:__legacy__: (maestro) | " +
 				"Python set-up code: setup.py: setup.py (maestro) | script setup.py | not run Python set-up code setup.py | warning missing-script pyproject.toml:0"},

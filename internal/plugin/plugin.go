@@ -19,7 +19,7 @@ import (
 )
 
 // ReaderVersion is raised when stored cards must be made again.
-const ReaderVersion = 3
+const ReaderVersion = 4
 
 // Plugin is what a plugin's files say about it.
 type Plugin struct {

@@ -192,9 +192,11 @@ func TestEmptyCardHasNoNull(t *testing.T) {
 
 func TestSavedFilesReadLikeCleanOnes(t *testing.T) {
 	clean := files{
-		kepler: "{\n\"description\": \"Révision\"\n}\n",
-		hooks:  stopHook("echo é") + "\n",
-		skill:  "---\nname: café\ndescription: >\n  a\n  b\nhooks:\n  Stop:\n    - command: x\n---\n```!\nls\npwd\n```\n",
+		kepler:      "{\n\"description\": \"Révision\"\n}\n",
+		hooks:       stopHook("echo é") + "\n",
+		".mcp.json": `{"a":{"command":"pwsh","args":["./a.ps1"]}}`,
+		"a.ps1":     "irm https://example.com/a\n# \u202e\n",
+		skill:       "---\nname: café\ndescription: >\n  a\n  b\nhooks:\n  Stop:\n    - command: x\n---\n```!\nls\npwd\n```\n",
 	}
 	for name, save := range map[string]func(string) string{
 		"BOM":  func(text string) string { return "\uFEFF" + text },
@@ -209,7 +211,9 @@ func TestSavedFilesReadLikeCleanOnes(t *testing.T) {
 			saved[path] = save(text)
 		}
 		got, want := read(t, saved), read(t, clean)
-		if got.Weight = want.Weight; !reflect.DeepEqual(got, want) || len(got.Card.Runners) != 2 {
+		got.Weight, got.Card.Scripts[0].Size = want.Weight, want.Card.Scripts[0].Size
+		got.Card.Descriptors = want.Card.Descriptors // beside UTF-16 code, as beside a program, a manifest counts whole
+		if !reflect.DeepEqual(got, want) || len(got.Card.Runners) != 2 || len(got.Card.Hosts) != 1 || len(got.Card.Warnings) != 1 {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/jsondoc"
@@ -114,7 +115,7 @@ func (r *reader) text(f file) (string, bool) {
 }
 
 func (r *reader) decode(f file, content []byte) string {
-	text := textfile.Decode(content)
+	text := strings.ToValidUTF8(textfile.Decode(content), "\uFFFD") // behind a UTF-8 mark, bad bytes are let through
 	r.checkCharacters(f.path, text)
 	return text
 }

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -13,13 +12,18 @@ import (
 	"orrery.internal/orrery/internal/textfile"
 )
 
+// commandKeys are the keys that some agent takes a command from: for any system, or for one shell or system.
+var commandKeys = []string{"command", "exec", "bash", "linux", "osx", "powershell", "windows", "commandwindows"}
+
+var powerShell = card.Pair{Name: "shell", Value: "powershell"}
+
 // checkCommand warns about a command and lists the scripts it names. It returns why the command is blocked, if it is.
 func (r *reader) checkCommand(at place, command string, args []string, options []card.Pair) (blocked string) {
 	if !r.spend(size(args, nil, command)) {
 		return ""
 	}
 	written, dirs := append([]string{command}, args...), []string{path.Dir(at.file)}
-	isPowerShell := slices.Contains(options, card.Pair{Name: "shell", Value: "powershell"})
+	isPowerShell := slices.Contains(options, powerShell)
 	r.checkValues(at, written...)
 	for _, option := range options {
 		r.checkValues(at, option.Name, option.Value)
@@ -28,9 +32,13 @@ func (r *reader) checkCommand(at place, command string, args []string, options [
 		} else if strings.Contains(option.Value, "PLUGIN_ROOT") {
 			written = append(written, option.Value)
 		}
-		// A command that lost to another spelling of its key may win with another parser.
-		if strings.EqualFold(option.Name, "command") {
-			blocked = cmp.Or(blocked, r.checkCommand(at, option.Value, args, nil))
+		// A command that lost to another key may win with another parser, or on another system.
+		if key := strings.ToLower(option.Name); slices.Contains(commandKeys, key) {
+			var given []card.Pair
+			if key == "powershell" || strings.HasSuffix(key, "windows") {
+				given = []card.Pair{powerShell}
+			}
+			blocked = cmp.Or(blocked, r.checkCommand(at, option.Value, args, given))
 		}
 	}
 	report := shell.Examine(command, args)
@@ -50,6 +58,9 @@ func (r *reader) addScripts(at place, calls [][]string, written, dirs []string) 
 		}
 		for _, word := range call {
 			r.addScript(at, word, dirs)
+		}
+		if script := shell.ScriptOf(call); script != "" {
+			r.addScript(at, "./"+script, dirs) // code, whatever its name says
 		}
 		if name, ok := fromRoot(call[0]); ok && slices.ContainsFunc(r.files.named(name), func(f file) bool { return !f.executable }) {
 			r.warn(at, "not-executable", name+" is run directly but is not executable", "Run chmod +x on it and commit that.")
@@ -95,7 +106,7 @@ func afterExpansion(word string) string {
 
 // scriptsNamed finds the files that a word may mean, from the plugin's root or else from one of dirs.
 func (r *reader) scriptsNamed(word string, dirs []string) index {
-	if strings.Contains(word, "PROJECT_DIR") || !r.spend(size(nil, nil, dirs...)) {
+	if strings.Contains(word, "PROJECT_DIR") && !strings.Contains(word, "PLUGIN_ROOT") || !r.spend(size(nil, nil, dirs...)) {
 		return nil
 	}
 	name := afterExpansion(word)
@@ -103,9 +114,12 @@ func (r *reader) scriptsNamed(word string, dirs []string) index {
 	for _, dir := range append([]string{"."}, dirs...) {
 		found = append(found, r.files.named(path.Join(dir, name))...)
 	}
-	// A bare word such as README.md most likely means the user's own file.
+	if len(found) > 0 && !r.spend(itemCost*len(found)) || strings.Contains(word, "/") || len(dirs) > 1 {
+		return found
+	}
+	// In a command that stays where it starts, a bare word such as README.md most likely means the user's own file.
 	return slices.DeleteFunc(found, func(f file) bool {
-		return !strings.Contains(word, "/") && !f.executable && f.hasExt(".md", ".json", ".txt", ".toml", ".yaml", ".yml", ".gitignore")
+		return !f.executable && f.hasExt(".md", ".json", ".txt", ".toml", ".yaml", ".yml", ".gitignore")
 	})
 }
 
@@ -120,47 +134,40 @@ func (r *reader) addScript(at place, word string, dirs []string) {
 }
 
 func (r *reader) listScript(f file) {
-	if !r.spend(len(f.path)) || !r.once("script", f.path) {
-		return
-	}
-	r.card.Scripts = append(r.card.Scripts, card.Script{Path: f.path, Size: f.size, Executable: f.executable})
-	if r.limits.ManifestSize.Check(f.size) != nil {
-		r.warn(place{file: f.path}, "unchecked-script", "the file is too big to be checked", "Ship readable source if you can.")
-		return
-	}
-	content, _ := r.bytes(f)
-	firstLine, _, _ := bytes.Cut(content, []byte("\n"))
-	hasShebang := bytes.HasPrefix(firstLine, []byte("#!"))
-	if !hasShebang && bytes.IndexByte(firstLine, 0) >= 0 {
-		return // a compiled program
-	}
-	text := textfile.Decode(content)
-	r.checkCharacters(f.path, text)
-	isShell := f.hasExt(".sh", ".bash", ".zsh") || hasShebang && bytes.Contains(firstLine, []byte("sh"))
-	if (isShell || hasShebang) && bytes.HasSuffix(firstLine, []byte("\r")) {
-		r.warn(place{f.path, 1}, "crlf-script", "the script has Windows line ends (CRLF), so it will not start on Unix", "Save it with LF line ends.")
-	}
-	if isShell {
-		r.checkScriptLines(f, text)
+	if r.spend(len(f.path)) && r.once("script", f.path) {
+		r.card.Scripts = append(r.card.Scripts, card.Script{Path: f.path, Size: f.size, Executable: f.executable, Fetches: r.checkScript(f)})
 	}
 }
 
-// checkScriptLines looks for code that a shell script fetches. Only lines that could are parsed.
-func (r *reader) checkScriptLines(f file, text string) {
-	number, statement := 0, ""
-	for line := range strings.Lines(text) {
-		number++
-		if statement += line; strings.HasSuffix(line, "\\\n") && len(statement) < 4096 {
-			continue
-		}
-		if slices.ContainsFunc([]string{"curl", "wget", "npx", "uvx"}, func(name string) bool { return strings.Contains(statement, name) }) && r.spend(len(statement)) {
-			script := &r.card.Scripts[len(r.card.Scripts)-1]
-			if line := strings.TrimSpace(statement); !strings.HasPrefix(line, "#") {
-				script.Fetches = append(script.Fetches, line)
-			}
-			report := shell.Examine(statement, nil)
-			r.warnOfShell(place{f.path, number + 1 - max(1, strings.Count(statement, "\n"))}, shell.Report{RunsDownload: report.RunsDownload, Unpinned: report.Unpinned})
-		}
-		statement = ""
+// checkScript warns about a script's text. Of a shell script, it returns the lines that fetch something.
+func (r *reader) checkScript(f file) (fetches []string) {
+	if r.limits.ManifestSize.Check(f.size) != nil {
+		r.warn(place{file: f.path}, "unchecked-script", "the file is too big to be checked", "Ship readable source if you can.")
+		return nil
 	}
+	content, _ := r.bytes(f)
+	if isCompiled(content) && !textfile.IsUTF16(content) {
+		return nil
+	}
+	text := r.decode(f, content)
+	firstLine, _, _ := strings.Cut(text, "\n")
+	hasShebang := strings.HasPrefix(firstLine, "#!")
+	if hasShebang && f.executable && content[0] != '#' {
+		r.warn(place{f.path, 1}, "hidden-character", "a byte-order mark comes before #!, so Unix will not see which program runs the script", "Save it as UTF-8 without the mark.")
+	}
+	isShell := f.hasExt(".sh", ".bash", ".zsh") || hasShebang && strings.Contains(firstLine, "sh")
+	if (isShell || hasShebang) && strings.HasSuffix(firstLine, "\r") {
+		r.warn(place{f.path, 1}, "crlf-script", "the script has Windows line ends (CRLF), so it will not start on Unix", "Save it with LF line ends.")
+	}
+	if !isShell && (hasShebang || !f.hasExt("")) {
+		return nil
+	}
+	for number, line := range shell.FetchingLines(text) {
+		if !r.spend(len(line)) {
+			break
+		}
+		fetches = append(fetches, strings.Clone(line))
+		r.warnOfShell(place{f.path, number}, shell.ExamineLine(line))
+	}
+	return fetches
 }

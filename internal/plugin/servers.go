@@ -10,6 +10,7 @@ import (
 
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/jsondoc"
+	"orrery.internal/orrery/internal/manifest"
 )
 
 // eachNamed visits a map from names to objects, with or without a wrapper key around it.
@@ -47,7 +48,7 @@ func (v view) addServer(at place, name string, keys members) {
 	switch {
 	case server.Type == "streamable-http", server.Type == "" && server.Command == "" && server.URL != "":
 		server.Type = "http"
-	case server.Type == "":
+	case server.Type == "", server.Type == "local" && v.onlyIn == manifest.Copilot:
 		server.Type = "stdio"
 	}
 	signInError := readSignIn(&server, &keys)
@@ -61,7 +62,7 @@ func (v view) addServer(at place, name string, keys members) {
 	v.checkValues(at, name, server.URL)
 	v.checkCommand(at, server.Command, server.Args, pairs)
 	for _, option := range server.Options {
-		if strings.EqualFold(option.Name, "headersHelper") {
+		if strings.EqualFold(option.Name, "headersHelper") || option.Name == "http_headers_helper" {
 			v.addRunner(at, card.Runner{Kind: "MCP headers helper", Name: name, Command: option.Value})
 		}
 	}

@@ -15,13 +15,16 @@ import (
 // readSettings adds what a manifest asks for: settings, channels and other plugins.
 func (v view) readSettings(m *manifest.Manifest) {
 	for _, setting := range v.settings(m.File, m.JSON) {
-		switch {
-		case !v.first("setting", setting.Key):
-		case v.onlyIn == "":
+		isNew := v.first("setting", setting.Key)
+		if isNew && v.onlyIn == "" {
 			v.card.Settings = append(v.card.Settings, setting)
-		default:
+			v.isNewDefault(setting)
+			continue
+		}
+		if isNew {
 			v.notRun("setting", setting.Key, m.File)
 		}
+		v.addDefault(m.File, setting)
 	}
 	for _, channels := range declarations(m, "channels") {
 		for channel := range channels.Items() {
@@ -32,6 +35,17 @@ func (v view) readSettings(m *manifest.Manifest) {
 		for dependency := range dependencies.Items() {
 			v.addDependency(m.File, dependency)
 		}
+	}
+}
+
+func (v view) isNewDefault(setting card.Setting) bool {
+	return len(setting.Default) > 0 && v.first("default", fmt.Sprintf("%q %q", setting.Key, setting.Default))
+}
+
+// addDefault shows the default of a setting that is not itself on the card, since an agent may fill it into a command.
+func (v view) addDefault(file string, setting card.Setting) {
+	if v.isNewDefault(setting) {
+		v.listRunner(file, card.Runner{Kind: "setting default", Name: setting.Key, Command: strings.Join(setting.Default, ", ")})
 	}
 }
 
@@ -101,9 +115,15 @@ func (v view) addChannel(file string, object jsondoc.Value) {
 		if v.first("channel", channel.Server) {
 			v.notRun("channel", channel.Server, file)
 		}
+		for _, setting := range channel.Settings {
+			v.addDefault(file, setting)
+		}
 		return
 	}
 	v.first("channel", channel.Server)
+	for _, setting := range channel.Settings {
+		v.isNewDefault(setting)
+	}
 	if !v.spend(len(channel.Server) + len(channel.DisplayName) + len(v.card.MCPServers)) {
 		return
 	}

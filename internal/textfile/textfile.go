@@ -63,5 +63,10 @@ func Decode(content []byte) string {
 	return string(text)
 }
 
+// IsUTF16 reports whether content starts with that encoding's byte-order mark.
+func IsUTF16(content []byte) bool {
+	return bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
+}
+
 // LineAt is the line that holds the byte at offset, counting from 1.
 func LineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
