@@ -306,7 +306,7 @@ func report(decisions []*decision) *wire.Decided {
 		}
 		if r := d.release; r != nil {
 			standing.Version, standing.State, standing.Hold = r.Version, r.State, r.Waiting()
-			if alike := d.plugin.servedAlike(r); r.State == wire.StateRevoked && len(alike) > 0 {
+			if alike := d.plugin.servedLikeRevoked(r); len(alike) > 0 {
 				decided.Notes = append(decided.Notes, fmt.Sprintf("%s %s, with the same powers as %s, can still be installed", d.plugin.Name, strings.Join(alike, ", "), r.Version))
 			}
 		}
@@ -315,10 +315,13 @@ func report(decisions []*decision) *wire.Decided {
 	return decided
 }
 
-// servedAlike names the releases that can be installed and run just what r does.
-func (h *history) servedAlike(r *record) (versions []string) {
+// servedLikeRevoked names the releases that can be installed and run just what r does, if r is revoked.
+func (h *history) servedLikeRevoked(r *record) (versions []string) {
+	if r.State != wire.StateRevoked || r.PowersKey == "" {
+		return nil
+	}
 	for _, other := range h.releases {
-		if other.State.Served() && other.PowersKey == r.PowersKey && r.PowersKey != "" {
+		if other.State.Served() && other.PowersKey == r.PowersKey {
 			versions = append(versions, other.Version)
 		}
 	}

@@ -28,7 +28,7 @@ func (r *Registry) Pick(ctx context.Context, caller *auth.Caller, marketplace st
 	if from.Hosted() {
 		return nil, notMirror(from)
 	}
-	asked.From, asked.Plugin, asked.Versions = from.Name, strings.TrimSpace(asked.Plugin), strings.TrimSpace(asked.Versions)
+	asked.Plugin, asked.Versions = strings.TrimSpace(asked.Plugin), strings.TrimSpace(asked.Versions)
 	err = r.store.Transact(ctx, func(tx *store.Tx) error {
 		source, err := r.open(ctx, tx, from.ID, []string{asked.Plugin}, 0)
 		if err != nil {
@@ -199,7 +199,7 @@ func (r *Registry) Picks(ctx context.Context, caller *auth.Caller, marketplace s
 // describePick also names the dependencies that the marketplace lacks.
 func (v *reviser) describePick(ctx context.Context, pick *store.Pick, source *store.Marketplace) (*wire.Pick, error) {
 	h := v.history(pick.Plugin)
-	head := h.find(func(r *record) bool { return r.ID == h.HeadID })
+	head := h.head()
 	described := &wire.Pick{NewPick: wire.NewPick{From: source.Name, Plugin: h.Name, Versions: pick.Versions}, Wanted: head.Version}
 	if latest := h.latest(); latest != nil {
 		described.Latest = latest.Version

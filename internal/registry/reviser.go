@@ -129,6 +129,8 @@ func (h *history) find(matches func(*record) bool) *record {
 
 func (h *history) latest() *record { return h.find(func(r *record) bool { return r.ID == h.LatestID }) }
 
+func (h *history) head() *record { return h.find(func(r *record) bool { return r.ID == h.HeadID }) }
+
 func (h *history) named(version string) *record {
 	return h.find(func(r *record) bool { return r.Version == version })
 }

@@ -82,7 +82,7 @@ func (h *history) claim(r *record) int {
 	case pick != nil && r.ID != h.HeadID && !allows(pick, r):
 		return noClaim
 	case r.BranchLast == 0:
-		if head := h.find(func(r *record) bool { return r.ID == h.HeadID }); version.Parse(r.Declared).Compare(version.Parse(head.Declared)) > 0 {
+		if version.Parse(r.Declared).Compare(version.Parse(h.head().Declared)) > 0 {
 			return noClaim
 		}
 		return onlyTagged
