@@ -50,8 +50,8 @@ func (s *server) chores(b background) []chore {
 		{"queuing the syncs that are due", time.Second, b.db.QueueDueSyncs},
 		{"watching over running syncs", store.BeatEvery, b.db.Beat},
 		{"releasing what has reached the minimum age", time.Second, b.rules.ReleaseDue},
-		{"following the signing key", time.Second, func(ctx context.Context) error { return b.keys.Follow(ctx, b.db.ClaimPublicKey) }},
-		{"emptying the caches", time.Second, func(ctx context.Context) error { return s.wipeCaches(ctx, b) }},
+		{"following the signing key", time.Second, afterChanges(b.db, func(ctx context.Context) error { return b.keys.Follow(ctx, b.db.ClaimPublicKey) })},
+		{"emptying the caches", time.Second, afterChanges(b.db, func(ctx context.Context) error { return s.wipeCaches(ctx, b) })},
 		{"saving download counts", 2 * time.Second, b.reads.SaveCounts},
 		{"ranking by downloads", time.Minute, b.reads.RankByDownloads},
 		{"tidying the sources", time.Hour, b.syncs.Housekeep},
@@ -61,6 +61,22 @@ func (s *server) chores(b background) []chore {
 		chores = append(chores, chore{"deleting old releases", time.Hour, retention.Sweeper{Store: b.db, Catalog: b.reads, Git: b.git, Period: s.Retain}.Sweep})
 	}
 	return chores
+}
+
+// afterChanges spares an idle database: it leaves out a chore that has succeeded since the last change.
+func afterChanges(db *store.Store, do func(context.Context) error) func(context.Context) error {
+	var doneAt *uint64
+	return func(ctx context.Context) error {
+		epoch := db.Epoch()
+		if doneAt != nil && *doneAt == epoch {
+			return nil
+		}
+		err := do(ctx)
+		if err == nil {
+			doneAt = &epoch
+		}
+		return err
+	}
 }
 
 // startJobs runs the jobs and the chores. A sync that stop interrupts is taken up by the next server.

@@ -91,7 +91,7 @@ func TestClientsFollowARotationAndNeverGoBack(t *testing.T) {
 	}
 
 	// As whoever has stolen the first key would.
-	registry.Must(db.Exec(t.Context(), `UPDATE registry SET public_key = $1`, first.String()))
+	registry.Must(db.Exec(t.Context(), `UPDATE registry SET public_key = $1, changes = changes + 1`, first.String()))
 	servertest.Eventually(t, "the first key", func() bool { return servedKey(t, registry).String() == first.String() })
 	if err := install(t, laptop, "c"); !errors.Is(err, signing.ErrOtherKey) {
 		t.Errorf("with the replaced key: %v", err)

@@ -34,6 +34,7 @@ type events struct {
 
 	mu        sync.Mutex
 	syncMoved chan struct{}
+	unheard   *time.Timer
 }
 
 // Epoch rises whenever anything served may have changed. What was read after one call is current for
@@ -49,12 +50,12 @@ func (e *events) Epoch() uint64 {
 // Invalidate makes every cache check again.
 func (e *events) Invalidate() { e.epoch.Add(1) }
 
-// SyncMoved is closed at the next change to any sync, and now and then in case one was missed.
+// SyncMoved is closed at the next change to any sync, or soon, in case one was missed.
 func (e *events) SyncMoved() <-chan struct{} {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.syncMoved == nil {
-		e.syncMoved = make(chan struct{})
+		e.syncMoved, e.unheard = make(chan struct{}), time.AfterFunc(checkEvery, e.wakeSyncWaiters)
 	}
 	return e.syncMoved
 }
@@ -64,6 +65,7 @@ func (e *events) wakeSyncWaiters() {
 	defer e.mu.Unlock()
 	if e.syncMoved != nil {
 		close(e.syncMoved)
+		e.unheard.Stop()
 		e.syncMoved = nil
 	}
 }
@@ -77,20 +79,6 @@ func (s *Store) startListening(ctx context.Context) {
 	}
 	s.heard.Store(new(time.Now()))
 	running.Go(func() { s.keepListening(ctx) })
-	running.Go(func() {
-		for ticks := time.Tick(checkEvery); sleep(ctx, ticks); {
-			s.wakeSyncWaiters()
-		}
-	})
-}
-
-func sleep(ctx context.Context, until <-chan time.Time) (goOn bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-until:
-		return true
-	}
 }
 
 func (s *Store) keepListening(ctx context.Context) {
@@ -103,8 +91,10 @@ func (s *Store) keepListening(ctx context.Context) {
 		case isCutOff(err) && s.link.cut():
 			s.log.Error("the database does not answer", "error", err)
 		}
-		if !sleep(ctx, ticks) {
+		select {
+		case <-ctx.Done():
 			return
+		case <-ticks:
 		}
 	}
 }

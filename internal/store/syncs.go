@@ -73,6 +73,13 @@ func (s *Store) queueSync(ctx context.Context, tx pgx.Tx, marketplaceID int64, p
 // QueueDueSyncs queues each mirror whose time has come, and each sync that a stopped server left behind.
 // Every replica may call it at any time.
 func (s *Store) QueueDueSyncs(ctx context.Context) error {
+	// Nearly always there is none, and one question says so.
+	var some bool
+	if err := s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM mirrors WHERE NOT paused AND next_sync_at <= now()) OR EXISTS (SELECT FROM syncs WHERE state IN ('queued', 'running'))`,
+	).Scan(&some); !some {
+		return err
+	}
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		due, err := column[int64](ctx, tx, `
 			SELECT marketplace_id FROM mirrors r WHERE NOT paused AND next_sync_at <= now()
