@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 
@@ -51,7 +52,9 @@ func (o operations) authenticate(ctx huma.Context, next func(huma.Context)) {
 		return
 	}
 	w.Header()["Cache-Control"] = revalidate
-	next(huma.WithValue(ctx, callerKey{}, caller))
+	answer := &wholeAnswer{humaContext: huma.WithValue(ctx, callerKey{}, caller), body: bodies.Get().(*bytes.Buffer)}
+	next(answer)
+	answer.send(w, r)
 }
 
 func register[In, Out any](o operations, operation huma.Operation, call func(context.Context, *auth.Caller, *In) (*Out, error)) {
