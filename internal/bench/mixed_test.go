@@ -24,14 +24,14 @@ var elsewhere = []string{"chrt", "--idle", "0"}
 // probe is one kind of request, with how long each took.
 type probe struct {
 	name        string
-	path        func(n int) string
+	url         func(n int) string
 	isRight     func(n int, answer []byte) bool
 	quiet, busy []time.Duration
 }
 
 // traffic sends requests by the clock, without waiting for answers, so that a stall counts for everyone who would meet it.
 type traffic struct {
-	*registry
+	b        *testing.B
 	client   *http.Client
 	probes   []*probe
 	sent     int
@@ -39,7 +39,7 @@ type traffic struct {
 	failures int
 }
 
-const requestsPerSecond = 300
+const requestsPerSecond = 400
 
 func (t *traffic) during(do func(), into func(*probe) *[]time.Duration) {
 	var requests sync.WaitGroup
@@ -58,7 +58,7 @@ func (t *traffic) during(do func(), into func(*probe) *[]time.Duration) {
 }
 
 func (t *traffic) send(p *probe, n int, times *[]time.Duration) {
-	request := must(http.NewRequestWithContext(t.b.Context(), http.MethodGet, t.url+p.path(n), nil))
+	request := must(http.NewRequestWithContext(t.b.Context(), http.MethodGet, p.url(n), nil))
 	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Accept-Encoding": {"gzip"}}
 	var answer []byte
 	began := time.Now()
@@ -95,13 +95,20 @@ func BenchmarkMixedLoad(b *testing.B) {
 	for i, entry := range entries {
 		tarballs[i] = r.signedTarball("m", entry)
 	}
-	t := &traffic{registry: r, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}, probes: []*probe{
-		{name: "index", path: func(int) string { return wire.IndexPath("m") }, isRight: func(_ int, answer []byte) bool { return string(answer) == index }},
-		{name: "tarball", path: func(n int) string { return wire.TarballPath("m", entries[n%len(entries)].Name, "1.0.0") },
+	isIndex := func(_ int, answer []byte) bool { return string(answer) == index }
+	// nginx does nothing else, so what it loses is lost to the shared cores, whatever a server does.
+	nginx := startNginx(b, map[string]string{"index.json.gz": index})
+	control := &probe{url: func(int) string { return nginx.url + "/index.json" }, isRight: isIndex}
+	t := &traffic{b: b, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}, probes: []*probe{
+		{name: "index", url: func(int) string { return r.url + wire.IndexPath("m") }, isRight: isIndex},
+		{name: "tarball", url: func(n int) string { return r.url + wire.TarballPath("m", entries[n%len(entries)].Name, "1.0.0") },
 			isRight: func(n int, answer []byte) bool { return string(answer) == tarballs[n%len(entries)] }},
 		// The 50 commonest words are in every such marketplace. Each pair of them is new.
-		{name: "search", path: func(n int) string { return "/api/v1/search?marketplace=m&q=" + w.words[n%50] + "+" + w.words[n/50] },
+		{name: "search", url: func(n int) string {
+			return r.url + "/api/v1/search?marketplace=m&q=" + w.words[n%50] + "+" + w.words[n/50]
+		},
 			isRight: func(_ int, answer []byte) bool { return decoded[wire.SearchPage](string(answer)).Total > 0 }},
+		control,
 	}}
 	defer t.client.CloseIdleConnections()
 
@@ -136,8 +143,10 @@ func BenchmarkMixedLoad(b *testing.B) {
 		}, func(p *probe) *[]time.Duration { return &p.busy })
 		time.Sleep(2 * time.Second) // for the last sync to tidy up
 	}
-	for _, p := range t.probes {
+	for _, p := range t.probes[:len(t.probes)-1] {
 		compare("Mixed load, p99 of "+p.name, p99(p.busy), "quiet", p99(p.quiet), atMost(3))
 	}
+	busy, quiet := p99(control.busy), p99(control.quiet)
+	add(row{work: "Mixed load, p99 of an idle nginx beside it", ours: spoken(busy), theirs: "quiet, " + spoken(quiet), ratio: digits(float64(busy)/float64(quiet)) + "× its time"})
 	report(fmt.Sprintf("Mixed load (%d requests a second, %d first mirrors, %d clones), errors", requestsPerSecond, mirrors, clones), "", float64(t.failures), atMost(0))
 }

@@ -1,6 +1,7 @@
 package cores
 
 import (
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -31,5 +32,17 @@ func TestOneCoreIsLeftWhileRequestsKeepComing(t *testing.T) {
 				t.Errorf("%+v: still wanted after a quiet second", c)
 			}
 		})
+	}
+}
+
+func TestThreadsAreAddedUntilTheLastCrowdingEnds(t *testing.T) {
+	count := runtime.GOMAXPROCS(0)
+	cores := New(count)
+	first, second := cores.Crowd(), cores.Crowd()
+	if first(); runtime.GOMAXPROCS(0) != count+extraThreads {
+		t.Errorf("%d threads on %d crowded cores", runtime.GOMAXPROCS(0), count)
+	}
+	if second(); runtime.GOMAXPROCS(0) != count {
+		t.Errorf("%d threads on %d cores, afterwards", runtime.GOMAXPROCS(0), count)
 	}
 }

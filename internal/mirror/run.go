@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/gitpack"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/marketplace"
@@ -67,6 +68,7 @@ func (r *run) sync(ctx context.Context) (outcome *wire.Outcome, settledKey strin
 			return nil, "", err
 		}
 		defer snapshot.Close()
+		defer cores.Shared.Crowd()()
 		outcome, err = r.mirrorFiles(ctx, &origin{files: snapshot.Files, provenance: wire.Provenance{Source: snapshot.Origin}}, nil)
 		return outcome, "", err
 	}
@@ -83,6 +85,7 @@ func (r *run) sync(ctx context.Context) (outcome *wire.Outcome, settledKey strin
 	if settledKey == r.mirror.SettledKey && r.change.Mirror.Adopted == nil {
 		return &wire.Outcome{Commit: commit, Plugins: r.mirror.Listed, Problems: r.mirror.Problems}, settledKey, nil
 	}
+	defer cores.Shared.Crowd()()
 	from, err := gitOrigin(ctx, home, commit)
 	if err == nil {
 		outcome, err = r.mirrorFiles(ctx, from, newestTags(allTags, r.mirror.TagLimit))
@@ -166,7 +169,7 @@ func (r *run) startLocal(ctx context.Context, entries []marketplace.Entry, from 
 		defer close(done)
 		var builders sync.WaitGroup
 		defer builders.Wait()
-		for range r.coreCount {
+		for range cores.Shared.Count() {
 			builders.Go(func() {
 				for entry := range queue {
 					t := task{entry: entry, from: from, known: r.isLatest(entry.Name)}

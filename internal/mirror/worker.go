@@ -18,6 +18,7 @@ import (
 	"github.com/riverqueue/river"
 	"golang.org/x/sync/semaphore"
 
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/gitpack"
 	"orrery.internal/orrery/internal/limit"
@@ -58,8 +59,7 @@ type Parts struct {
 type Worker struct {
 	river.WorkerDefaults[store.SyncJob]
 	Parts
-	coreCount int
-	cores     *semaphore.Weighted
+	cores *semaphore.Weighted
 	// hostSlots limits how many fetches, over all syncs, go to one host at a time.
 	hostSlots sync.Map
 	// failing maps a marketplace's id to its failures.
@@ -72,14 +72,14 @@ type Worker struct {
 
 // NewWorker makes a Worker.
 func NewWorker(parts Parts) *Worker {
-	cores, metrics := runtime.GOMAXPROCS(0), promauto.With(parts.Metrics)
+	count, metrics := cores.Shared.Count(), promauto.With(parts.Metrics)
 	shrink := time.AfterFunc(time.Hour, func() {
 		runtime.GC() // the first collection only ages what pools hold
 		debug.FreeOSMemory()
 	})
 	shrink.Stop()
 	return &Worker{
-		shrink: shrink, Parts: parts, coreCount: cores, cores: semaphore.NewWeighted(int64(cores)),
+		shrink: shrink, Parts: parts, cores: semaphore.NewWeighted(int64(count)),
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "orrery_sync_duration_seconds", Help: "How long syncs took, by how they ended.", Buckets: prometheus.ExponentialBuckets(0.025, 4, 8),
 		}, []string{"state"}),
