@@ -81,8 +81,8 @@ func (r *Registry) read(ctx context.Context, tx *store.Tx, header *store.Header,
 		h := v.history(p.Name)
 		h.Plugin, h.was, byID[p.ID] = &before.Plugins[i], p, h
 	}
-	for i, r := range before.Releases {
-		byID[r.PluginID].releases = append(byID[r.PluginID].releases, &record{Revisable: &before.Releases[i], was: r.Standing})
+	for _, r := range before.Releases {
+		byID[r.PluginID].releases = append(byID[r.PluginID].releases, &record{Revisable: r, was: r.Standing})
 	}
 	for _, owner := range before.Owners {
 		byID[owner.PluginID].owners = append(byID[owner.PluginID].owners, owner.Who)

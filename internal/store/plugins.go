@@ -91,25 +91,18 @@ func (s *Store) Contents(ctx context.Context, marketplaceID int64, since Mark) (
 			since.generation = math.MinInt64
 		}
 		const changed = `WHERE p.marketplace_id = $1 AND p.changed >= $2 `
-		batch := &pgx.Batch{}
+		batch, common := &pgx.Batch{}, newRepeats()
 		batch.Queue(preferIndexes)
-		queueEach(batch, &contents.Plugins, selectPlugins+changed+`ORDER BY lower(name) COLLATE "C"`, marketplaceID, since.generation)
+		queueEach(batch, &contents.Plugins, func(p *Plugin) { common.share(&p.Listing.Category) },
+			selectPlugins+changed+`ORDER BY lower(name) COLLATE "C"`, marketplaceID, since.generation)
 		// OFFSET 0 has the releases found plugin by plugin, however many plugins the planner expects.
-		queueEach(batch, &contents.Releases, `
+		queueEach(batch, &contents.Releases, common.inRelease, `
 			SELECT r.* FROM plugins p, LATERAL (SELECT `+releaseColumns+` FROM releases r WHERE r.plugin_id = p.id OFFSET 0) r `+changed,
 			marketplaceID, since.generation)
 		queueAll(batch, &contents.Revocations, selectRevocations, ident.Key(header.Name))
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return &contents, err
-}
-
-// queueEach is queueAll for rows that are kept apart, so that one does not hold the others in memory.
-func queueEach[Row any](batch *pgx.Batch, into *[]*Row, sql string, args ...any) {
-	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-		*into, err = pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Row])
-		return err
-	})
 }
 
 // PluginNamed finds a plugin.

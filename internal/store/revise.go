@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -68,6 +69,9 @@ type MirrorState struct {
 	ReadTags []string
 }
 
+// statementsAtOnce bounds memory: while pgx is still sending a batch, it gives each answer a buffer of its own.
+const statementsAtOnce = 200
+
 // Write stores a revision of a marketplace from Lock.
 func (t *Tx) Write(ctx context.Context, m Marketplace, revision *Revision) error {
 	if err := cmp.Or(addTarball(ctx, t.tx, m.ID, revision.Tarball), copyNewRows(ctx, t.tx, m, revision)); err != nil {
@@ -82,7 +86,12 @@ func (t *Tx) Write(ctx context.Context, m Marketplace, revision *Revision) error
 		queueEvent(batch, &revision.Events[i])
 	}
 	t.wipe = t.wipe || len(revision.Purged) > 0
-	return cmp.Or(t.tx.SendBatch(ctx, batch).Close(), t.store.queueNotices(ctx, t.tx, m.ID, revision.Notices...))
+	for part := range slices.Chunk(batch.QueuedQueries, statementsAtOnce) {
+		if err := t.tx.SendBatch(ctx, &pgx.Batch{QueuedQueries: part}).Close(); err != nil {
+			return err
+		}
+	}
+	return t.store.queueNotices(ctx, t.tx, m.ID, revision.Notices...)
 }
 
 func addTarball(ctx context.Context, tx pgx.Tx, marketplaceID int64, tarball *Tarball) error {

@@ -48,7 +48,7 @@ type Before struct {
 	Header
 	Plugins []Plugin
 	// Releases come oldest first, and Names are all that these plugins' releases have ever had.
-	Releases []Revisable
+	Releases []*Revisable
 	Names    []ReleaseName
 	Owners   []Owner
 	// Picks are these plugins' own, and Pickers those that other marketplaces have made of them, by marketplace.
@@ -93,7 +93,7 @@ func (t *Tx) Read(ctx context.Context, header *Header, plugins []string, ids int
 	before, keys, name := &Before{Header: *header}, keysOf(plugins), ident.Key(header.Name)
 	batch := &pgx.Batch{}
 	queueAll(batch, &before.Plugins, selectPlugins+concerned+`ORDER BY id`, header.ID, keys)
-	queueAll(batch, &before.Releases, `SELECT `+revisableColumns+fromReleases+concerned+`ORDER BY r.id`, header.ID, keys)
+	queueEach(batch, &before.Releases, newRepeats().inRevisable, `SELECT `+revisableColumns+fromReleases+concerned+`ORDER BY r.id`, header.ID, keys)
 	queueAll(batch, &before.Owners, `SELECT plugin_id, who FROM owners JOIN plugins p ON p.id = plugin_id `+concerned, header.ID, keys)
 	queueAll(batch, &before.Names, `SELECT plugin, version, declared, fingerprint FROM release_names WHERE marketplace = $1 AND plugin = ANY($2)`, name, keys)
 	queueAll(batch, &before.Picks, selectPicks+`WHERE marketplace_id = $1 AND plugin = ANY($2)`, header.ID, keys)
