@@ -366,3 +366,54 @@ func TestALongChainOfDeltasIsNotHeldWhole(t *testing.T) {
 		t.Fatalf("the heap grew by %d MiB; %v", grown>>20, err)
 	}
 }
+
+func TestDeltasCannotAskForEndlessWork(t *testing.T) {
+	// Two chains, each larger than the cache, and then tiny deltas of one's end and the other's, in turn.
+	const size, links = 4 << 20, 8
+	var pack handmade
+	var ends [2]plumbing.Hash
+	for chain := range ends {
+		content := bytes.Repeat([]byte{byte(chain)}, size)
+		ends[chain] = pack.object(plumbing.BlobObject, string(content))
+		for i := range byte(links) {
+			pack.delta(ends[chain], size, size, "\xf0\xff\xff\x3f\x01"+string([]byte{i + 2}))
+			content[size-1] = i + 2
+			ends[chain] = plumbing.ComputeHash(plumbing.BlobObject, content)
+		}
+	}
+	for i := range 200 {
+		pack.delta(ends[i%2], size, 1, "\x01"+string([]byte{byte(i)}))
+	}
+	commit, store := pack.commit("a", ends[0]), open(t, t.TempDir(), "repository-size=80MiB")
+	defer store.Close()
+	if err := add(t, store, pack.bytes(), commit); err == nil || !strings.Contains(err.Error(), "deltas make over") || store.Damaged() {
+		t.Fatalf("got %v", err)
+	}
+}
+
+type sameSubmodule struct {
+	gitpack.Outside
+	store *gitpack.Store
+}
+
+func (s sameSubmodule) Submodule(_ string, commit plumbing.Hash) (*gitpack.Tree, error) {
+	return s.store.Tree(commit, nil)
+}
+
+func TestSubmodulesShareTheLimitOnFiles(t *testing.T) {
+	var pack handmade
+	_, inner := pack.folder("100644", pack.object(plumbing.BlobObject, "x"), strings.Split("abcdefgh", "")...)
+	_, commit := pack.folder("160000", plumbing.NewHash(inner), "a", "b", "c")
+	store := open(t, t.TempDir(), "repository-files=10")
+	defer store.Close()
+	if err := add(t, store, pack.bytes(), commit); err != nil {
+		t.Fatal(err)
+	}
+	tree, err := store.Tree(plumbing.NewHash(commit), sameSubmodule{store: store})
+	if err == nil {
+		err = fs.WalkDir(tree, ".", func(_ string, _ fs.DirEntry, err error) error { return err })
+	}
+	if err == nil || !strings.Contains(err.Error(), "submodule c") || !strings.Contains(err.Error(), "repository-files") {
+		t.Fatalf("got %v", err)
+	}
+}

@@ -17,6 +17,12 @@ import (
 // An object above this size is streamed, and written to a file if a delta needs it as a base.
 const largeSize = 4 << 20
 
+// A base that has left the cache is made again from its whole chain, so a small pack could ask for endless work. In all, deltas
+// may make maxReplays times what a repository may hold, and each counts as at least leastReplay.
+const maxReplays, leastReplay = 32, 16 << 10
+
+var errReplays = fmt.Errorf("the repository's deltas make over %d times its limit repository-size; repack it with a lower --depth", maxReplays)
+
 var errWrongSize = errors.New("an object is not of its stated size")
 
 // inflater reads zlib streams one after another, reusing its tables.
@@ -118,6 +124,9 @@ func (s *Store) stored(o *object) ([]byte, error) {
 
 // patch writes the result of a delta. If delta is nil, it is read from the store.
 func (s *Store) patch(w io.Writer, in *index, o *object, delta []byte) error {
+	if s.replayed.Add(max(o.Size, leastReplay))/maxReplays > s.limits.RepositorySize.Max {
+		return errReplays
+	}
 	base, err := s.base(in, &in.Objects[o.Base])
 	if err != nil {
 		return err
@@ -246,6 +255,9 @@ func (w *watched) Close() error {
 var ErrDamaged = errors.New("the fetched copy is incomplete and will be fetched again")
 
 func (s *Store) damage(cause error) error {
+	if errors.Is(cause, errReplays) {
+		return cause
+	}
 	s.damaged.Store(true)
 	return fmt.Errorf("%w: %s", ErrDamaged, cause.Error())
 }

@@ -60,6 +60,8 @@ type Store struct {
 
 	index            atomic.Pointer[index]
 	changed, damaged atomic.Bool
+	// replayed counts the bytes that have been made from deltas.
+	replayed atomic.Int64
 }
 
 // Open opens or starts the store in dir, which no one else may use until Close.

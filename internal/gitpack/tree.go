@@ -26,7 +26,7 @@ const longEntry = 128
 
 // Outside fetches what a commit only points to. Both are called when first needed.
 type Outside interface {
-	// Submodule returns the tree of the submodule at name.
+	// Submodule returns a new tree of the submodule at name.
 	Submodule(name string, commit plumbing.Hash) (*Tree, error)
 	// LFS opens the file that a pointer stands for.
 	LFS(pointer lfs.Pointer) (io.ReadCloser, error)
@@ -41,8 +41,8 @@ type Tree struct {
 	root    *node
 	// folders holds each folder's children once, however many paths lead to it.
 	folders sync.Map
-	// listed counts the children in folders.
-	listed atomic.Int64
+	// listed counts the children in folders, those of its submodules too.
+	listed *atomic.Int64
 }
 
 // folderKey has a path only for a submodule, whose address depends on it.
@@ -61,7 +61,7 @@ type node struct {
 
 // Tree shows a commit that the store has.
 func (s *Store) Tree(commit plumbing.Hash, outside Outside) (*Tree, error) {
-	t := &Tree{store: s, index: s.index.Load(), outside: outside}
+	t := &Tree{store: s, index: s.index.Load(), outside: outside, listed: new(atomic.Int64)}
 	content, err := t.read(commit, plumbing.CommitObject)
 	if err != nil {
 		return nil, err
@@ -112,6 +112,7 @@ func (n *node) list(dir string) ([]*node, error) {
 func (n *node) fetch(dir string) (children []*node, err error) {
 	inner, err := n.tree.outside.Submodule(dir, n.id)
 	if err == nil {
+		inner.listed = n.tree.listed
 		children, err = inner.root.list(".")
 	}
 	if err != nil {
