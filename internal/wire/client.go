@@ -137,11 +137,13 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		request.Header.Set("Expect", "100-continue")
 	}
 	c.authorize(request)
-	response, err := c.http.Do(request)
+	ctx, cancel := context.WithCancelCause(ctx)
+	response, err := c.http.Do(request.WithContext(ctx))
 	if err != nil {
+		cancel(nil)
 		return nil, fmt.Errorf("cannot reach the registry at %s: %w", c.URL(), errors.Unwrap(err))
 	}
-	if response.StatusCode < http.StatusMultipleChoices {
+	if response.Body = newImpatientBody(ctx, response.Body, cancel); response.StatusCode < http.StatusMultipleChoices {
 		return response.Body, nil
 	}
 	defer response.Body.Close()
