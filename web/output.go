@@ -43,10 +43,22 @@ func newFragments() *fragments {
 }
 
 // get is only for a caller who has been let in. The key holds a hash of the content, and whatever else its links depend on.
+// Of many who ask at once, one draws it.
 func (f *fragments) get(ctx context.Context, key string, draw func() (templ.Component, error)) (*fragment, error) {
-	if found, ok := f.cache.GetIfPresent(key); ok {
-		return found, nil
+	for {
+		drawnHere := false
+		found, err := f.cache.Get(ctx, key, otter.LoaderFunc[string, *fragment](func(ctx context.Context, _ string) (*fragment, error) {
+			drawnHere = true
+			return newFragment(ctx, draw)
+		}))
+		// Another's failure may be theirs alone, as when they hang up.
+		if err == nil || drawnHere {
+			return found, err
+		}
 	}
+}
+
+func newFragment(ctx context.Context, draw func() (templ.Component, error)) (*fragment, error) {
 	component, err := draw()
 	if err != nil {
 		return nil, err
@@ -57,9 +69,7 @@ func (f *fragments) get(ctx context.Context, key string, draw func() (templ.Comp
 	}
 	compressor, _ := flate.NewWriter(nil, 7) // the level is valid
 	deflate(compressor, &deflated, plain.Bytes())
-	made := &fragment{bytes.Clone(plain.Bytes()), bytes.Clone(deflated.Bytes())}
-	f.cache.Set(key, made)
-	return made, nil
+	return &fragment{bytes.Clone(plain.Bytes()), bytes.Clone(deflated.Bytes())}, nil
 }
 
 // deflate writes blocks that refer to nothing before them, and end on a byte's edge.
