@@ -83,6 +83,10 @@ func (i *Issuer) Verify(ctx context.Context, unverified, audience string, claims
 	if expired, ok := errors.AsType[*oidc.TokenExpiredError](err); ok {
 		return nil, fault.Forbidden.Errorf("the identity token's claim exp is %s: it has expired", expired.Expiry.UTC().Format(time.RFC3339))
 	}
+	// The library keeps only the text of this cause.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
+		return nil, fault.Unavailable.Errorf("cannot reach the issuer %s: %.300v", i.URL, err)
+	}
 	if err == nil {
 		err = token.Claims(claims)
 	}

@@ -119,6 +119,9 @@ func TestARefusalNamesTheClaim(t *testing.T) {
 		f.issuer.RotateKey()
 		f.Must(f.as(good))
 		f.refused(http.StatusForbidden, "not a valid one")(f.trade(before))
+		f.issuer.RotateKey()
+		f.issuer.Close()
+		f.refused(http.StatusServiceUnavailable, "cannot reach the issuer")(f.as(good))
 	})
 }
 
