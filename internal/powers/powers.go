@@ -90,8 +90,11 @@ func (s *Summary) add(command string, args []string, address string, pairs []car
 	}
 }
 
+// maxHost is not in the pattern, where it would take every command a millisecond to compile.
+const maxHost = 253
+
 var (
-	plainHost = regexp.MustCompile(`^[a-z0-9_]([a-z0-9._-]{0,251}[a-z0-9])?$|^[0-9a-f:]{2,45}$`)
+	plainHost = regexp.MustCompile(`^[a-z0-9_]([a-z0-9._-]*[a-z0-9])?$|^[0-9a-f:]{2,45}$`)
 	// plainStart has nothing before the path that a variable could fill, or that parsers disagree on.
 	plainStart = regexp.MustCompile(`^[A-Za-z]+://[A-Za-z0-9._:\[\]-]+([/?#]|$)`)
 )
@@ -107,7 +110,7 @@ func hostOf(address string) string {
 func Host(written string) string { return strings.TrimSuffix(strings.ToLower(written), ".") }
 
 // IsHost reports whether text, from Host, is a name or an address and nothing more.
-func IsHost(text string) bool { return plainHost.MatchString(text) }
+func IsHost(text string) bool { return len(text) <= maxHost && plainHost.MatchString(text) }
 
 // HostsIn yields the host of each URL in text.
 func HostsIn(text []byte) iter.Seq[string] {
