@@ -72,9 +72,12 @@ func (c *Catalog) buildIndex(s *snapshot) (*Index, error) {
 	for i, listed := range s.listed {
 		p := &plugin{listed, s}
 		index.Plugins[i] = wire.IndexEntry{
-			Name: p.Name, Version: p.latest.Version, Listing: stock.Acceptable(p.Listing), Components: p.latest.Extras.Components,
+			Name: p.Name, Version: p.latest.Version, Listing: stock.Acceptable(p.Listing),
 			Fingerprint: p.latest.Fingerprint, Tarball: c.tarballOf(p, p.latest), Deprecated: reasonOf(p.Deprecated),
 			Source: wire.IndexSource{Source: "url", URL: c.publicURL + wire.GitPath(s.Name, p.Name), Ref: stock.Tag(p.latest.Version)},
+		}
+		if components := p.latest.Extras.Components; components != nil {
+			index.Plugins[i].Components = *components
 		}
 		if s.About.Name == "" {
 			index.Plugins[i].UpstreamName = p.latest.Extras.Upstream

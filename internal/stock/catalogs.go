@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -71,7 +70,8 @@ func Word(e Entry) *Worded {
 	entry := catalogEntry{Name: e.Name, Version: e.Version, Source: "./" + Folder(e.Name), Listing: Acceptable(e.Listing)}
 	w := &Worded{name: e.Name, cautiousName: strings.ReplaceAll(e.Name[:min(len(e.Name), maxName)], "_", "-"), kepler: asItem(entry)}
 	// Claude Code and Codex take a plugin's components from its entry, and lose only that entry if one is wrong.
-	if w.claude, entry.Components = w.kepler, e.Extras.Components; !reflect.ValueOf(entry.Components).IsZero() {
+	if w.claude = w.kepler; e.Extras.Components != nil {
+		entry.Components = *e.Extras.Components
 		w.claude = asItem(entry)
 	}
 	// Copilot and Magia read one file. Copilot rejects all of it over one address or name that

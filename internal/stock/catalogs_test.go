@@ -42,7 +42,7 @@ func TestPartsJoinIntoWhatOneEncodingWouldGive(t *testing.T) {
 		m := stock.Marketplace{Name: "team", Description: text.Draw(t, "about"), Renames: map[string]*string{"plugins": nil}}
 		for _, name := range rapid.SliceOfNDistinct(rapid.StringMatching(`[a-c][-_][a-c]`), 0, 6, rapid.ID).Draw(t, "names") {
 			entry := stock.Entry{Name: name, Version: "1", Listing: wire.Listing{Description: text.Draw(t, "description"), Keywords: []string{"a", "b"}}}
-			entry.Extras.Components.Hooks = json.RawMessage(rapid.SampledFrom([]string{"", `{"Stop":[{}]}`}).Draw(t, "hooks"))
+			entry.Extras.Components = rapid.SampledFrom([]*wire.Components{nil, {Hooks: json.RawMessage(`{"Stop":[{}]}`)}}).Draw(t, "components")
 			m.Entries = append(m.Entries, stock.Word(entry))
 		}
 		for _, file := range stock.Files(m)[1:] {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 
 	"orrery.internal/orrery/internal/jsondoc"
@@ -16,7 +17,8 @@ import (
 
 // Extras is what the views need to know of a release without opening it.
 type Extras struct {
-	Components wire.Components `json:"components,omitzero"`
+	// Components is nil for most releases, all of which are in memory.
+	Components *wire.Components `json:"components,omitempty"`
 	// Upstream is the name that the release's own dependencies know its marketplace by.
 	Upstream string `json:"upstream,omitempty"`
 	// Python is set for a Maestro plugin.
@@ -50,10 +52,14 @@ func ExtrasOf(files fs.FS, upstream string, limits *limit.Set) Extras {
 	if claude == nil {
 		claude, _ = read("plugin.json")
 	}
+	var components wire.Components
 	if claude == nil {
-		extras.Components = allComponents(kepler.JSON, upstream)
+		components = allComponents(kepler.JSON, upstream)
 	} else if isMerged(text) {
-		extras.Components = addedComponents(kepler.JSON, claude.JSON)
+		components = addedComponents(kepler.JSON, claude.JSON)
+	}
+	if !reflect.ValueOf(components).IsZero() {
+		extras.Components = &components
 	}
 	return extras
 }
