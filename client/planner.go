@@ -173,7 +173,7 @@ func (p *planner) compare(s *step, review *Review, r *record) (differs bool) {
 		p.note(s.name, "the files that were reviewed before cannot be read, so there is nothing to compare with; read the whole card")
 		return true
 	}
-	review.Changes = new(card.Diff(&s.before.plugin.Card, s.before.listing.CardFiles(), &s.plugin.Card, s.listing.CardFiles()))
+	review.Changes = new(card.Diff(&s.before.plugin.Card, s.before.listing, &s.plugin.Card, s.listing))
 	review.Files = fileChanges(filediff.Compare(s.before.listing, s.listing))
 	review.Discards = discarded(s.before.listing, onDisk, s.listing)
 	return true

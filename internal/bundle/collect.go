@@ -17,7 +17,7 @@ import (
 func Collect(repo fs.FS, dir string, limits *limit.Set) (tree *Tree, dropped []string, err error) {
 	root, info, err := vfs.Resolve(repo, dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("the folder %q is missing: %w", dir, fs.ErrNotExist)
+		return nil, nil, fmt.Errorf("the folder %q is missing", dir)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -14,7 +14,7 @@ import (
 )
 
 // Entry is a file whose content has been hashed.
-type Entry card.File
+type Entry = card.File
 
 // Listing is a plugin's entries, sorted by path.
 type Listing []Entry
@@ -28,15 +28,6 @@ func (l Listing) Fingerprint() string {
 		hash.Write(record)
 	}
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
-}
-
-// CardFiles is the listing as card.Diff takes it.
-func (l Listing) CardFiles() []card.File {
-	files := make([]card.File, len(l))
-	for i, entry := range l {
-		files[i] = card.File(entry)
-	}
-	return files
 }
 
 // List reads and hashes every file.

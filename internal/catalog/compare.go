@@ -7,7 +7,6 @@ import (
 
 	"orrery.internal/orrery/client/card"
 	"orrery.internal/orrery/internal/auth"
-	"orrery.internal/orrery/internal/bundle"
 	"orrery.internal/orrery/internal/filediff"
 	"orrery.internal/orrery/internal/store"
 	"orrery.internal/orrery/internal/wire"
@@ -33,14 +32,6 @@ func (c *Catalog) side(ctx context.Context, caller *auth.Caller, p *plugin, r *s
 	}
 	s.card, s.list = *cmp.Or(s.described.Card, &s.card), s.files.List
 	return s, nil
-}
-
-func (s side) listing() bundle.Listing {
-	listing := make(bundle.Listing, len(s.list))
-	for i, file := range s.list {
-		listing[i] = bundle.Entry(file)
-	}
-	return listing
 }
 
 // Compare gives the difference of two releases of a plugin.
@@ -76,7 +67,7 @@ func (c *Catalog) Compare(ctx context.Context, caller *auth.Caller, marketplace,
 func compareFiles(ctx context.Context, before, after side, difference card.Difference, only string) ([]wire.FileChange, error) {
 	// A part of the card is a power of the file that declares it, which may be prose.
 	lesser := map[string]int{}
-	changes := filediff.Compare(before.listing(), after.listing())
+	changes := filediff.Compare(before.list, after.list)
 	for _, change := range changes {
 		lesser[change.Path] = 1
 	}

@@ -58,7 +58,7 @@ func (c *Catalog) filesOf(ctx context.Context, caller *auth.Caller, p *plugin, r
 func (f *Files) unpacked(ctx context.Context) (*os.File, error) {
 	return f.catalog.views.File(ctx, "unpacked "+f.release.SHA256, func(w io.Writer) error {
 		listing, err := bundle.ListTarball(w, f.catalog.store.OpenTarball(ctx, f.marketplaceID, f.release.SHA256, f.release.Size))
-		index, offset := fileIndex{List: listing.CardFiles()}, int64(0)
+		index, offset := fileIndex{List: listing}, int64(0)
 		for _, file := range listing {
 			index.Offsets, offset = append(index.Offsets, offset), offset+file.Size
 		}

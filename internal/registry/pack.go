@@ -43,5 +43,5 @@ func Pack(draft *release.Draft, upstream, dir string, limits *limit.Set) (*Candi
 
 // Derive picks what is stored of the reader's result.
 func Derive(p *plugin.Plugin, files bundle.Listing) store.Derived {
-	return store.Derived{ReaderVersion: plugin.ReaderVersion, Agents: p.Agents, Logo: p.Logo, PowersKey: p.Card.PowersKey(files.CardFiles()), Card: &p.Card}
+	return store.Derived{ReaderVersion: plugin.ReaderVersion, Agents: p.Agents, Logo: p.Logo, PowersKey: p.Card.PowersKey(files), Card: &p.Card}
 }

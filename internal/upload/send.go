@@ -90,6 +90,6 @@ func (p *Project) compare(ctx context.Context, api *wire.Client, result *Result,
 		return err
 	}
 	result.ComparedWith = known.Latest.Version
-	result.Changes = new(card.Diff(&latest.Card, before.CardFiles(), result.Card, files.CardFiles()))
+	result.Changes = new(card.Diff(&latest.Card, before, result.Card, files))
 	return nil
 }
