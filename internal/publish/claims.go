@@ -118,6 +118,10 @@ func (j job) differs(p wire.Publisher) string {
 	if j.refused {
 		return fmt.Sprintf("the claim %s is %q, and such a job may run code from outside the repository", j.event.name, j.event.value)
 	}
+	// GitHub's environments have no letter case. The lengths keep a look-alike, such as the Kelvin sign, from passing for a letter.
+	if p.Forge == GitHub && len(p.Environment) == len(j.environment.value) && strings.EqualFold(p.Environment, j.environment.value) {
+		p.Environment = j.environment.value
+	}
 	for _, check := range []struct {
 		claim
 		want string
