@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +47,18 @@ func TestWebhooks(t *testing.T) {
 	}
 	if status := registry.Do(http.MethodPost, path, body+" ", senders(hook.Secret)[0]...).Status; status != http.StatusForbidden {
 		t.Errorf("a changed body: %d", status)
+	}
+
+	payload := strings.Repeat(`{"é": "1+1 %"}`, 10_000)
+	form := url.Values{"payload": {payload}}.Encode()
+	for _, c := range []struct {
+		header, signed string
+		status         int
+	}{{"X-Gitea-Signature", payload, http.StatusAccepted}, {"X-Gitea-Signature", payload + " ", http.StatusForbidden}, {"X-Hub-Signature-256", form, http.StatusAccepted}} {
+		signature := fmt.Sprintf("%x", mac([]byte(hook.Secret), c.signed))
+		if status := registry.Do(http.MethodPost, path, form, "Content-Type", "application/x-www-form-urlencoded", c.header, signature).Status; status != c.status {
+			t.Errorf("a form with %s: %d; want %d", c.header, status, c.status)
+		}
 	}
 
 	body += strings.Repeat(" ", 2<<20)
