@@ -77,6 +77,35 @@ func TestLFS(t *testing.T) {
 	gives(t, "weights")(setup{home: repo.Dir}.read(t, "", "model"))
 }
 
+func TestAnLFSServerIsFoundAsGitLFSFindsIt(t *testing.T) {
+	server := gittest.NewServer(t)
+	moved, named := server.Repo("moved.git"), server.Repo("named.git")
+	origin := strings.TrimSuffix(moved.URL, "/moved.git")
+	moved.Commit(gittest.Files{"model": pointerTo("weights")})
+	named.Commit(gittest.Files{"model": pointerTo("weights"), ".lfsconfig": "[remote \"origin\"]\nlfsurl = " + origin + "/store\n"})
+	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		switch r.URL.Path {
+		case "/moved.git/info/lfs/objects/batch":
+			http.Redirect(w, r, "/on-the-way", http.StatusMovedPermanently)
+		case "/on-the-way":
+			http.Redirect(w, r, "/store/objects/batch", http.StatusTemporaryRedirect)
+		case "/store/objects/batch":
+			body, _ := io.ReadAll(r.Body)
+			if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/vnd.git-lfs+json" || !strings.Contains(string(body), hexSum("weights")) {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			fmt.Fprintf(w, `{"objects": [{"actions": {"download": {"href": "%s/weights"}}}]}`, origin)
+		case "/weights":
+			fmt.Fprint(w, "weights")
+		default:
+			return false
+		}
+		return true
+	})
+	gives(t, "weights")(setup{home: moved.URL}.read(t, "", "model"))
+	gives(t, "weights")(setup{home: named.URL}.read(t, "", "model"))
+}
+
 func zipOf(files map[string]string) string {
 	var content bytes.Buffer
 	archive := zip.NewWriter(&content)

@@ -148,13 +148,15 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		fails(t, want)(setup{home: repo.URL, options: options}.read(t, "", "a"))
 	}
 
-	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
-		w.Header().Set("Retry-After", "120")
-		return gittest.Status(http.StatusTooManyRequests)(w, r)
-	})
-	_, err := setup{home: repo.URL}.read(t, "", "a")
-	if refusal, ok := errors.AsType[*source.StatusError](err); !ok || refusal.RetryAfter != 2*time.Minute {
-		t.Errorf("got %v", err)
+	for _, wait := range []string{"7200", time.Now().Add(2 * time.Hour).UTC().Format(http.TimeFormat)} {
+		server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			w.Header().Set("Retry-After", wait)
+			return gittest.Status(http.StatusTooManyRequests)(w, r)
+		})
+		_, err := setup{home: repo.URL}.read(t, "", "a")
+		if refusal, ok := errors.AsType[*source.StatusError](err); !ok || refusal.RetryAfter.Round(time.Hour) != 2*time.Hour {
+			t.Errorf("%s: got %#v", wait, err)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -70,14 +71,14 @@ func (s *Session) send(ctx context.Context, r request) (*http.Response, error) {
 	if err := s.outages.check(outgoing.URL.Host); err != nil {
 		return nil, err
 	}
-	response, err := (&hops{session: s, destination: r.destination}).follow(outgoing)
+	response, err := (&hops{session: s, request: r}).follow(outgoing)
 	s.outages.record(outgoing.URL.Host, err)
 	return response, err
 }
 
 type hops struct {
+	request
 	session        *Session
-	destination    route
 	sentCredential bool
 }
 
@@ -90,8 +91,16 @@ func (h *hops) follow(outgoing *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	_ = response.Body.Close()
-	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-	return nil, &StatusError{response.StatusCode, time.Duration(seconds) * time.Second, h.sentCredential}
+	return nil, &StatusError{response.StatusCode, retryAfter(response.Header.Get("Retry-After")), h.sentCredential}
+}
+
+// retryAfter reads a date, or a number of seconds.
+func retryAfter(value string) time.Duration {
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	seconds, _ := strconv.ParseInt(value, 10, 32)
+	return time.Duration(seconds) * time.Second
 }
 
 func (h *hops) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -103,6 +112,11 @@ func (h *hops) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		if !wire.SameOrigin(previous.Request.URL, r.URL) {
 			r.Header.Del("Authorization")
+		}
+		// After a 301 or a 302, net/http makes a GET of a POST. git-lfs posts again, so a repository that has moved works with it.
+		if h.body != nil && r.Method != http.MethodPost {
+			r.Method, r.Body, r.ContentLength = http.MethodPost, io.NopCloser(bytes.NewReader(h.body)), int64(len(h.body))
+			r.Header.Set("Content-Type", h.header.Get("Content-Type"))
 		}
 	}
 	credential := s.credentialFor(r.URL)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,7 +75,7 @@ func (o *outside) readLFSURL() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return config.Section("lfs").Option("url"), nil
+	return cmp.Or(config.Section("lfs").Option("url"), config.Section("remote").Subsection("origin").Option("lfsurl")), nil
 }
 
 // lfsServer finds the server as git-lfs does: by .lfsconfig, by asking over SSH, or beside the repository.
