@@ -16,7 +16,7 @@ jobs:
       run:
         shell: bash # with pipefail, so that a failed download fails its step
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7 # before v6.0.2, an annotated tag loses its tagger
         with:
           persist-credentials: false
       - run: curl -fsSL "$ORRERY_URL/install.sh" | sh
