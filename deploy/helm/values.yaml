@@ -16,6 +16,7 @@ existingSecret: ""
 replicas: 2
 
 # Other settings, such as ORRERY_OIDC_ISSUER. Set ORRERY_TRUSTED_PROXY to your ingress controller's addresses.
+# Quote a number, such as a client id: Helm would write 1234567 as 1.234567e+06.
 env: {}
 
 # Each replica's own disk is a cache. The volume also holds fetched repositories and uploads, so it must be larger.
