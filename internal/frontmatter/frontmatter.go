@@ -44,7 +44,7 @@ func Head(text string) string {
 
 // opens allows a language after the dashes. To JavaScript, a byte-order mark is white space.
 func opens(line string) bool {
-	rest, found := strings.CutPrefix(line, "---")
+	rest, found := strings.CutPrefix(strings.TrimSpace(line), "---")
 	language := strings.TrimFunc(rest, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' })
 	return found && (language == "" || isWord(language))
 }

@@ -40,6 +40,7 @@ func TestNothingHides(t *testing.T) {
 		{"shell after a false start", files{skill: "`x !` y !`a`"}, "skill s | inline shell: skill s: y ! | inline shell: skill s: a"},
 		{"shell behind a UTF-16 mark", files{skill: "\xff\xfe  !`ab` "}, "skill s | inline shell: skill s: ab | warning hidden-character " + skill + ":1"},
 		{"front matter behind a mark or a language", files{skill: "---\uFEFF yaml\nshell: a\n---\n"}, "skill s | choice of shell: skill s: a | warning hidden-character " + skill + ":1"},
+		{"front matter behind a wide space", files{skill: "\u3000---\nshell: a\n---\n"}, "skill s | choice of shell: skill s: a"},
 		{"broken UTF-8 behind a mark", files{skill: "\uFEFF!`a\xff`"}, "skill s | inline shell: skill s: a\uFFFD"},
 		{"a tool call with an empty group", files{hooks: `{"E":[{"hooks":[{"type":"mcp_tool","tool":"t","hooks":[]}]}]}`}, "hook E mcp_tool tool=t"},
 		{"one system's command with an empty group", files{hooks: `{"E":[{"type":"command","osx":"a","hooks":[]}]}`}, "hook E command osx=a"},

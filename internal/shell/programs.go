@@ -79,8 +79,8 @@ func innerScript(words []string) (string, bool) {
 	if !slices.Contains(shells, name) {
 		return "", false
 	}
-	if name == "pwsh" || name == "powershell" { // its options are words, and the command is all the rest
-		at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "-c") || strings.EqualFold(word, "-Command") })
+	if isPowerShell(name) { // the command is all the rest
+		at := slices.IndexFunc(words, func(word string) bool { return abbreviates(word, "-command") })
 		return strings.Join(words[at+1:], " "), at >= 0
 	}
 	at := slices.IndexFunc(words, func(word string) bool { return isFlag(word, "c") })
@@ -91,6 +91,13 @@ func innerScript(words []string) (string, bool) {
 		return rest[0], true
 	}
 	return "", false
+}
+
+// isPowerShell is true of the shells whose options are words, which may be cut short, and not letters.
+func isPowerShell(name string) bool { return name == "pwsh" || name == "powershell" }
+
+func abbreviates(word, option string) bool {
+	return len(word) > 1 && strings.HasPrefix(option, strings.ToLower(word))
 }
 
 func isInterpreter(name string) bool {
@@ -104,7 +111,7 @@ func ScriptOf(words []string) string {
 		if words[i] == "-" || !strings.HasPrefix(words[i], "-") {
 			return words[i]
 		}
-		if slices.Contains(shells, name) && strings.HasSuffix(words[i], "o") { // as in -euo pipefail
+		if slices.Contains(shells, name) && !isPowerShell(name) && strings.HasSuffix(words[i], "o") { // as in -euo pipefail
 			i++
 		}
 	}
@@ -126,7 +133,8 @@ func runsArgument(call *syntax.CallExpr, words []string) bool {
 	if name == "${}" {
 		return len(call.Assigns) == 0
 	}
-	return ScriptOf(words) == "${}" || name == "eval" && len(words) > 1 && words[1] == "${}"
+	operands := skipFlags(words[1:], nil)
+	return ScriptOf(words) == "${}" || name == "eval" && len(operands) > 0 && operands[0] == "${}"
 }
 
 // packages returns those that a runner such as npx would fetch.
