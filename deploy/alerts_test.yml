@@ -46,8 +46,8 @@ tests:
             exp_annotations: {summary: "More than 5% of requests fail. The log says why."}
   - interval: 1m
     input_series:
-      - {series: 'orrery_http_request_duration_seconds_bucket{route="/api/v1/search", le="0.4096"}', values: 0+100x59 5900x60}
-      - {series: 'orrery_http_request_duration_seconds_bucket{route="/api/v1/search", le="6.5536"}', values: 0+100x120}
+      - {series: 'orrery_http_request_duration_seconds_bucket{route="/api/v1/search", le="1.0"}', values: 0+100x59 5900x60}
+      - {series: 'orrery_http_request_duration_seconds_bucket{route="/api/v1/search", le="4.0"}', values: 0+100x120}
       - {series: 'orrery_http_request_duration_seconds_bucket{route="/api/v1/search", le="+Inf"}', values: 0+100x120}
     alert_rule_test:
       - {alertname: OrrerySlowSearch, eval_time: 59m}

@@ -34,7 +34,7 @@ type seriesKey struct {
 func newObserver(metrics prometheus.Registerer, log *slog.Logger) *observer {
 	return &observer{log: log, durations: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "orrery_http_request_duration_seconds", Help: "How long requests took, by route pattern and status.",
-		Buckets: prometheus.ExponentialBuckets(0.0001, 4, 10),
+		Buckets: prometheus.ExponentialBuckets(1.0/16384, 4, 10), // one ends at a second, which an alert asks about
 	}, []string{"route", "status"})}
 }
 
