@@ -198,7 +198,7 @@ func (r *registry) choose(ctx context.Context, plugin, wanted string, preferred 
 	}
 	switch chosen := &answer.Releases[best]; {
 	case chosen.State == wire.StateRevoked:
-		return nil, Revocation{r.location(), decisionReason(chosen)}.refusal(plugin, chosen.Version)
+		return nil, Revocation{r.location(), decisionOn(chosen).Reason}.refusal(plugin, chosen.Version)
 	case !chosen.State.Served():
 		return nil, fmt.Errorf("%s %s is %s, so it cannot be installed; a reviewer reads it with `orrery admin diff %[1]s@%[4]s --version %[2]s`",
 			plugin, chosen.Version, chosen.State, r.marketplace)
@@ -209,8 +209,8 @@ func (r *registry) choose(ctx context.Context, plugin, wanted string, preferred 
 
 func (r *registry) location() string { return r.api.URL() + wire.PagePath(r.marketplace, "") }
 
-func decisionReason(release *wire.Release) string {
-	return cmp.Or(release.Decision, &wire.Decision{}).Reason
+func decisionOn(release *wire.Release) *wire.Decision {
+	return cmp.Or(release.Decision, &wire.Decision{})
 }
 
 // download streams a release to w. Unless it returns nil, what it wrote must not be opened.

@@ -144,7 +144,7 @@ func yankReason(served *wire.Release, release Release) string {
 	if served == nil || served.Fingerprint != release.Fingerprint || served.State != wire.StateYanked {
 		return ""
 	}
-	return cmp.Or(decisionReason(served), "no reason was given")
+	return decisionOn(served).Why()
 }
 
 // askAbout gets what a registry now has under a release's name. It is only for warnings, so it is nil if the registry does not say.

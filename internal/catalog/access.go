@@ -113,7 +113,7 @@ func (p *plugin) served(r *store.Release) error {
 	case r.State.Served():
 		return nil
 	case r.State == wire.StateRevoked:
-		return fault.Gone.Errorf("%s@%s %s has been revoked: %s", p.Name, p.in.Name, r.Version, reasonOf(&p.in.revoked[r.Fingerprint].Decision))
+		return fault.Gone.Errorf("%s@%s %s has been revoked: %s", p.Name, p.in.Name, r.Version, p.in.revoked[r.Fingerprint].Decision.Why())
 	}
 	return fault.NotFound.Errorf("%s@%s %s is %s, and cannot be installed until a reviewer approves it", p.Name, p.in.Name, r.Version, r.State)
 }
@@ -122,5 +122,5 @@ func reasonOf(decision *wire.Decision) string {
 	if decision == nil {
 		return ""
 	}
-	return cmp.Or(decision.Reason, "no reason was given")
+	return decision.Why()
 }

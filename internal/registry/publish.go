@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -59,7 +58,7 @@ func (v *reviser) publish(caller *auth.Caller, c *Candidate, result *wire.Publis
 			c.Name, taken.Version, taken.Fingerprint)
 	}
 	if revocation := v.revocationOf(c.Fingerprint); revocation != nil {
-		return fault.Conflict.Errorf("these very files were revoked, as %s %s: %s", revocation.Plugin, revocation.Version, cmp.Or(revocation.Decision.Reason, "no reason was given"))
+		return fault.Conflict.Errorf("these very files were revoked, as %s %s: %s", revocation.Plugin, revocation.Version, revocation.Decision.Why())
 	}
 	unowned := h.Plugin == nil || h.HeadID != 0
 	h, made := v.take(c)

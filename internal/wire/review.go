@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -90,6 +91,9 @@ type Decision struct {
 	// From is set for a decision that a pick brought along.
 	From string `json:"from,omitempty" doc:"The mirror in which it was decided, for a picked plugin. Shown to reviewers."`
 }
+
+// Why gives the reason, or says that there is none.
+func (d Decision) Why() string { return cmp.Or(d.Reason, "no reason was given") }
 
 // NewDecision is one action on one or more releases. It takes effect on all of them or on none.
 type NewDecision struct {
