@@ -84,16 +84,12 @@ func (r *run) build(ctx context.Context, t task) result {
 func (r *run) buildFrom(files fs.FS, t task) (built result) {
 	built.name = t.entry.Name
 	defer func() {
-		// One entry must not take the server down, least of all again at each restart.
-		if cause := recover(); cause != nil {
-			r.Log.Error("reading a plugin panicked", "plugin", t.entry.Name, "cause", cause, "stack", string(debug.Stack()))
-			built.err = errors.New("the registry failed while reading it; the server's log has more")
-		}
 		if built.err != nil {
 			built.tarball.Discard()
 			built.candidate, built.tarball = nil, nil
 		}
 	}()
+	defer r.survivePanic(t.entry.Name, &built.err)
 	draft, err := release.Gather(files, t.entry.Source.Path, t.entry, r.Limits)
 	if err != nil {
 		built.err = err
@@ -109,6 +105,14 @@ func (r *run) buildFrom(files fs.FS, t task) (built result) {
 		built.candidate = placed(*built.candidate, t)
 	}
 	return built
+}
+
+// survivePanic is deferred. One plugin must not take the server down, least of all again at each restart.
+func (w *Worker) survivePanic(plugin string, err *error) {
+	if cause := recover(); cause != nil {
+		w.Log.Error("reading a plugin panicked", "plugin", plugin, "cause", cause, "stack", string(debug.Stack()))
+		*err = errors.New("the registry failed while reading it; the server's log has more")
+	}
 }
 
 // placed returns a copy of a candidate that says where it was found.

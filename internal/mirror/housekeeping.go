@@ -66,7 +66,8 @@ func (w *Worker) remakeCards(ctx context.Context) error {
 	}
 }
 
-func (w *Worker) remakeCard(ctx context.Context, release store.OutdatedRelease) error {
+func (w *Worker) remakeCard(ctx context.Context, release store.OutdatedRelease) (err error) {
+	defer w.survivePanic(release.Plugin, &err)
 	dir, err := os.MkdirTemp(w.CacheDir, "card")
 	if err != nil {
 		return err
