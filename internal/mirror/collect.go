@@ -34,7 +34,8 @@ type collector struct {
 	// weight is that of the change's plugins.
 	weight int64
 
-	stored       map[string]bool
+	// kept has the hashes of the tarballs that this run has stored, or will.
+	kept         map[string]bool
 	waiting      []result
 	waitingBytes int64
 
@@ -49,16 +50,13 @@ type collector struct {
 
 // prepare sets what is known before any entry is built.
 func (r *run) prepare(ctx context.Context, file *marketplace.File, commit string) error {
-	if err := r.lock.RemoveUnusedTarballs(ctx); err != nil {
-		return err
-	}
 	plugins, err := r.Store.Mirrored(ctx, r.mirror.ID)
 	if err != nil {
 		return err
 	}
 	r.change.About = store.About{File: file.Path, Name: file.Name, Description: file.Description, Owner: file.Owner, Renames: file.Renames}
 	r.upstreamName, r.change.Mirror.Commit, r.general = file.Name, commit, file.Problems
-	r.mirrored, r.latestKeys, r.stored, r.byPlugin = map[string]store.Mirrored{}, map[string]string{}, map[string]bool{}, map[string][]wire.Problem{}
+	r.mirrored, r.latestKeys, r.kept, r.byPlugin = map[string]store.Mirrored{}, map[string]string{}, map[string]bool{}, map[string][]wire.Problem{}
 
 	// An entry that has turned unusable is still in the source, so its plugin keeps its last good release.
 	named := map[string]bool{}
@@ -70,9 +68,6 @@ func (r *run) prepare(ctx context.Context, file *marketplace.File, commit string
 	}
 	for _, p := range plugins {
 		key := ident.Key(p.Name)
-		for _, sum := range p.Tarballs {
-			r.stored[sum] = true
-		}
 		if p.Present && !named[key] {
 			r.change.Unlist, p.Present = append(r.change.Unlist, p.Name), false
 			r.unlisted++
@@ -162,16 +157,16 @@ func (r *run) keep(ctx context.Context, built result) error {
 	return r.publish(ctx)
 }
 
-// keepTarball has the result's tarball stored by the next publish, unless it is there already.
+// keepTarball has the result's tarball stored by the next publish, unless it is a repeat.
 func (r *run) keepTarball(ctx context.Context, built result) error {
 	if errors.Is(built.err, registry.ErrSpool) {
 		return built.err
 	}
-	if built.tarball == nil || r.stored[built.candidate.SHA256] {
+	if built.tarball == nil || r.kept[built.candidate.SHA256] {
 		built.tarball.Discard()
 		return nil
 	}
-	r.stored[built.candidate.SHA256], r.waiting = true, append(r.waiting, built)
+	r.kept[built.candidate.SHA256], r.waiting = true, append(r.waiting, built)
 	if r.waitingBytes += built.candidate.Size; r.waitingBytes < tarballBatch {
 		return nil
 	}
@@ -185,7 +180,7 @@ func (r *run) storeTarballs(ctx context.Context) error {
 	defer r.discardTarballs()
 	tarballs := make([]store.Tarball, len(r.waiting))
 	for i, built := range r.waiting {
-		tarballs[i] = store.Tarball{SHA256: built.candidate.SHA256, Size: built.candidate.Size, Content: built.tarball.Reader()}
+		tarballs[i] = built.candidate.Tarball(built.tarball)
 	}
 	return cores.Shared.Yielding(ctx, func() error { return r.lock.AddTarballs(ctx, tarballs) })
 }

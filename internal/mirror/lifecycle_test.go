@@ -245,3 +245,18 @@ func TestASyncThatKeepsBeingCutOffIsGivenUp(t *testing.T) {
 	w.wantProblems(": stopped during this sync 3 times")
 	w.wantListed("lint=1.0.0")
 }
+
+func TestTarballsThatAnInterruptedSyncLeftAreUsedOrDeleted(t *testing.T) {
+	w := mirrored(t, servertest.Marketplace("lint"))
+	w.repo.Commit(gittest.Files{"lint/run.sh": gittest.Executable("next")})
+	w.Mirror("ahead", w.repo.URL)
+	const ofM = `(SELECT id FROM marketplaces WHERE name = 'm')`
+	w.Must(pgtest.Connect(t, w.Config.DatabaseURL).Exec(t.Context(), `
+		INSERT INTO tarball_chunks SELECT `+ofM+`, sha256, position, content FROM tarball_chunks WHERE marketplace_id <> `+ofM+`
+		UNION ALL SELECT `+ofM+`, 'of no release', 0, ''`))
+	w.Sync("m")
+	w.wantScript("lint", "1.0.0+r2", "next")
+	servertest.Eventually(t, "the unused one to go", func() bool {
+		return w.query(`SELECT count(*)::text FROM tarball_chunks WHERE marketplace_id = `+ofM) == "2"
+	})
+}

@@ -213,6 +213,7 @@ func (w *Worker) tidy(ctx context.Context, r *run) {
 		err = errors.Join(err, w.Store.TidySearch(ctx))
 	}
 	if r.mirrored != nil {
+		err = errors.Join(err, r.lock.RemoveUnusedTarballs(ctx))
 		// A purge meanwhile has swept a folder that this sync went on writing to.
 		if now, _ := w.Store.Mirror(ctx, r.mirror.ID); now != nil && now.Purges != r.mirror.Purges {
 			err = errors.Join(err, w.SweepCache(ctx))

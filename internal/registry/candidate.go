@@ -38,6 +38,11 @@ type Candidate struct {
 	namedAs   string
 }
 
+// Tarball is the candidate's, as it is stored.
+func (c *Candidate) Tarball(content *Spool) store.Tarball {
+	return store.Tarball{SHA256: c.SHA256, Fingerprint: c.Fingerprint, Size: c.Size, Content: content.Reader()}
+}
+
 func (v *reviser) takeID() int64 {
 	id := v.before.FreeIDs[0]
 	v.before.FreeIDs = v.before.FreeIDs[1:]

@@ -35,7 +35,7 @@ func (r *Registry) Publish(ctx context.Context, caller *auth.Caller, m *store.Ma
 		if err := v.publish(caller, c, result); err != nil || dryRun || !result.Created {
 			return err
 		}
-		v.Tarball = &store.Tarball{SHA256: c.SHA256, Size: c.Size, Content: tarball.Reader()}
+		v.Tarball = new(c.Tarball(tarball))
 		v.Events = append(v.Events, caller.Did("release.publish", *m, result.Plugin+" "+c.Declared, c.Fingerprint+" "+string(result.State)))
 		return r.commit(ctx, v)
 	})

@@ -117,15 +117,11 @@ type Mirrored struct {
 	Present  bool
 	InputKey string
 	Notes    []string
-	// Tarballs are the hashes of all its releases.
-	Tarballs []string
 }
 
 // Mirrored lists a marketplace's plugins.
 func (s *Store) Mirrored(ctx context.Context, marketplaceID int64) ([]Mirrored, error) {
-	return all[Mirrored](ctx, s.pool, `
-		SELECT name, present, input_key, notes, ARRAY(SELECT sha256 FROM releases WHERE plugin_id = p.id)
-		FROM plugins p WHERE marketplace_id = $1`, marketplaceID)
+	return all[Mirrored](ctx, s.pool, `SELECT name, present, input_key, notes FROM plugins WHERE marketplace_id = $1`, marketplaceID)
 }
 
 // ReadTags lists the keys of the tags that have been read.

@@ -74,7 +74,12 @@ const statementsAtOnce = 200
 
 // Write stores a revision of a marketplace from Lock.
 func (t *Tx) Write(ctx context.Context, m Marketplace, revision *Revision) error {
-	if err := cmp.Or(addTarball(ctx, t.tx, m.ID, revision.Tarball), copyNewRows(ctx, t.tx, m, revision)); err != nil {
+	if revision.Tarball != nil {
+		if err := addTarballs(ctx, t.tx.Conn(), m.ID, []Tarball{*revision.Tarball}); err != nil {
+			return err
+		}
+	}
+	if err := copyNewRows(ctx, t.tx, m, revision); err != nil {
 		return err
 	}
 	batch := &pgx.Batch{}
@@ -92,17 +97,6 @@ func (t *Tx) Write(ctx context.Context, m Marketplace, revision *Revision) error
 		}
 	}
 	return t.store.queueNotices(ctx, t.tx, m.ID, revision.Notices...)
-}
-
-func addTarball(ctx context.Context, tx pgx.Tx, marketplaceID int64, tarball *Tarball) error {
-	if tarball == nil {
-		return nil
-	}
-	stored, err := column[int32](ctx, tx, `SELECT position FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = $2 LIMIT 1`, marketplaceID, tarball.SHA256)
-	if err != nil || len(stored) > 0 {
-		return err
-	}
-	return copyTarballs(ctx, tx.Conn(), marketplaceID, []Tarball{*tarball})
 }
 
 func copyRows[Row any](ctx context.Context, tx pgx.Tx, table, columns string, rows []Row, values func(Row) []any) error {

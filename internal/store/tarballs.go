@@ -16,14 +16,38 @@ const ChunkSize = 1 << 20
 
 // Tarball is content to store under its hash.
 type Tarball struct {
-	SHA256  string
-	Size    int64
-	Content io.Reader
+	SHA256, Fingerprint string
+	Size                int64
+	Content             io.Reader
 }
 
-// AddTarballs stores tarballs ahead of the releases that will name them.
+// AddTarballs stores distinct tarballs ahead of the releases that will name them.
 func (l *SyncLock) AddTarballs(ctx context.Context, tarballs []Tarball) error {
-	return copyTarballs(ctx, l.conn.Conn(), l.marketplaceID, tarballs)
+	return addTarballs(ctx, l.conn.Conn(), l.marketplaceID, tarballs)
+}
+
+// addTarballs leaves out those that are stored, and those that were until a purge.
+func addTarballs(ctx context.Context, conn *pgx.Conn, marketplaceID int64, tarballs []Tarball) error {
+	hashes, fingerprints := make([]string, len(tarballs)), make([]string, len(tarballs))
+	for i, tarball := range tarballs {
+		hashes[i], fingerprints[i] = tarball.SHA256, tarball.Fingerprint
+	}
+	var missing []struct{ At int }
+	batch := &pgx.Batch{}
+	batch.Queue(preferIndexes)
+	queueAll(batch, &missing, `
+		SELECT n - 1 FROM unnest($2::text[], $3::text[]) WITH ORDINALITY AS given (sha256, fingerprint, n)
+		WHERE NOT EXISTS (SELECT FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = given.sha256 OFFSET 0) AND NOT EXISTS (
+			SELECT FROM releases r WHERE fingerprint = given.fingerprint AND sha256 = given.sha256
+				AND (SELECT marketplace_id FROM plugins WHERE id = r.plugin_id) = $1 OFFSET 0)`, marketplaceID, hashes, fingerprints)
+	if err := conn.SendBatch(ctx, batch).Close(); err != nil || len(missing) == 0 {
+		return err
+	}
+	wanted := make([]Tarball, len(missing))
+	for i, row := range missing {
+		wanted[i] = tarballs[row.At]
+	}
+	return copyTarballs(ctx, conn, marketplaceID, wanted)
 }
 
 func copyTarballs(ctx context.Context, conn *pgx.Conn, marketplaceID int64, tarballs []Tarball) error {
@@ -48,7 +72,7 @@ func copyTarballs(ctx context.Context, conn *pgx.Conn, marketplaceID int64, tarb
 
 const deleteUnusedTarballs = `DELETE FROM tarball_chunks c WHERE marketplace_id = $1 AND NOT EXISTS (SELECT` + fromReleases + `WHERE p.marketplace_id = $1 AND r.sha256 = c.sha256)`
 
-// RemoveUnusedTarballs deletes what an interrupted sync stored and no release names.
+// RemoveUnusedTarballs deletes what syncs have stored and no release names.
 func (l *SyncLock) RemoveUnusedTarballs(ctx context.Context) error {
 	_, err := l.conn.Exec(ctx, deleteUnusedTarballs, l.marketplaceID)
 	return err
