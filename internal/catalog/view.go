@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"iter"
@@ -61,6 +62,32 @@ func (v *View) Releases(yield func(Release) bool) {
 // Open reads a release's tarball.
 func (v *View) Open(ctx context.Context, r Release) io.Reader {
 	return v.catalog.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size)
+}
+
+// OpenEach calls read with each release's tarball, in order. It fetches small ones a chunk's worth at a time.
+func (v *View) OpenEach(ctx context.Context, releases []Release, read func(Release, io.Reader) error) error {
+	for len(releases) > 0 {
+		hashes, size := []string{releases[0].SHA256}, releases[0].Size
+		for _, r := range releases[1:] {
+			if size += r.Size; size > store.ChunkSize {
+				break
+			}
+			hashes = append(hashes, r.SHA256)
+		}
+		chunks, err := v.catalog.store.FirstChunks(ctx, v.ID, hashes)
+		if err != nil {
+			return err
+		}
+		for _, r := range releases[:len(hashes)] {
+			first := chunks[r.SHA256]
+			rest := io.NewSectionReader(v.catalog.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size), int64(len(first)), r.Size-int64(len(first)))
+			if err := read(r, io.MultiReader(bytes.NewReader(first), rest)); err != nil {
+				return err
+			}
+		}
+		releases = releases[len(hashes):]
+	}
+	return nil
 }
 
 // Count notes a download.

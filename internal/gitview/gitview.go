@@ -87,7 +87,8 @@ func (s *Server) Answer(ctx context.Context, view *catalog.View, request Request
 				return err
 			}
 			return s.cache.Write(ctx, repository, func(dir string) error {
-				if err := s.update(ctx, dir, view, stamp); err != nil {
+				// The build outlives a caller who gives up, or one that takes longer than any client waits would never end.
+				if err := s.update(context.WithoutCancel(ctx), dir, view, stamp); err != nil {
 					return err
 				}
 				return s.uploadPack(ctx, dir, request, w)

@@ -3,6 +3,7 @@ package gitview_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -396,5 +397,37 @@ func TestWhatIsRefused(t *testing.T) {
 	}
 	if status := w.Do(http.MethodPost, "/m/m.git/git-upload-pack", "0000").Status; status != http.StatusUnauthorized || w.runs("build") != "1" {
 		t.Errorf("without a token: %d; and bad requests caused %s builds", status, w.runs("build"))
+	}
+}
+
+func TestABuildOutlivesAClientWhoGivesUp(t *testing.T) {
+	w := newWorld(t, server.Config{}, servertest.Marketplace("a", "b"))
+	db := pgtest.Connect(t, w.Config.DatabaseURL)
+	w.Must(db.Exec(t.Context(), `BEGIN; LOCK tarball_chunks`))
+	ctx, giveUp := context.WithCancel(t.Context())
+	var client errgroup.Group
+	client.Go(func() error {
+		_, err := w.Admin.Open(ctx, wire.GitPath("m", "")+"/info/refs?service=git-upload-pack")
+		return err
+	})
+	servertest.Eventually(t, "the build", func() bool { return strings.Contains(w.Get("/metrics").Body, `purpose="build"`) })
+	if giveUp(); client.Wait() == nil {
+		t.Fatal("the build did not wait for the lock")
+	}
+	time.Sleep(200 * time.Millisecond) // for the server to notice
+	w.Must(db.Exec(t.Context(), `COMMIT`))
+	if files := filesIn(t, w.clone("")); files["plugins/b/run.sh"] == "" || w.runs("build") != "1" {
+		t.Errorf("%d files, built %s times", len(files), w.runs("build"))
+	}
+}
+
+func TestAReleaseWithNoFileThatGitTakesEmptiesItsFolder(t *testing.T) {
+	w := newWorld(t, server.Config{}, gittest.Files{
+		servertest.MarketplaceFile: servertest.Listing(`{"name": "a", "source": "./a"}`, `{"name": "b", "source": "./b"}`), "a/old.md": "old", "b/kept.md": "kept",
+	})
+	w.clone("")
+	w.push(gittest.Files{"a/old.md": gittest.Deleted, "a/.gitmodules": "not plain"})
+	if files := filesIn(t, w.clone("")); files["plugins/a/old.md"] != "" || files["plugins/b/kept.md"] != "kept" {
+		t.Errorf("got %q", files)
 	}
 }

@@ -32,9 +32,9 @@ type stream struct {
 	view   *catalog.View
 	before state
 	// releases are the view's, by id, and catalogs are by revision.
-	releases map[int64]catalog.Release
-	catalogs map[int64][]blob
-	commits  int
+	releases              map[int64]catalog.Release
+	catalogs              map[int64][]blob
+	commits, filesWritten int
 	// continues is set while the next commit on the branch must name the repository's tip as its parent.
 	continues bool
 }
@@ -85,7 +85,7 @@ func (s *stream) marketplace(ctx context.Context, history *store.History) error 
 		var removed, added []catalog.Release
 		for id, was := range previous {
 			is := listed[id]
-			if was != is && was != 0 {
+			if was != is && is == 0 {
 				removed = append(removed, s.releases[was])
 			}
 			if was != is && is != 0 {
@@ -96,16 +96,27 @@ func (s *stream) marketplace(ctx context.Context, history *store.History) error 
 		for _, release := range removed {
 			fmt.Fprintf(s, "D %s\n", stock.Folder(release.Plugin.Name))
 		}
-		for _, release := range added {
-			if err := s.files(ctx, stock.Folder(release.Plugin.Name)+"/", release); err != nil {
-				return err
-			}
+		if err := s.view.OpenEach(ctx, added, s.folder); err != nil {
+			return err
 		}
 		for _, file := range s.catalogs[revision.Number] {
 			fmt.Fprintf(s, "M 100644 %s %s\n", file.id, file.path)
 		}
 	}
 	return nil
+}
+
+// folder replaces a plugin's. It is filled aside and then moved, since fast-import searches all the plugins for each path among them.
+func (s *stream) folder(release catalog.Release, tarball io.Reader) error {
+	const aside = "new"
+	before, folder := s.filesWritten, stock.Folder(release.Plugin.Name)
+	err := s.files(aside+"/", release, tarball)
+	if s.filesWritten > before {
+		fmt.Fprintf(s, "R %s %s\n", aside, folder)
+	} else {
+		fmt.Fprintf(s, "D %s\n", folder)
+	}
+	return err
 }
 
 func summary(revision int64, added []catalog.Release) string {
@@ -137,7 +148,7 @@ func (s *stream) plugin(ctx context.Context, history *store.History) error {
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		if s.before.Tags[tag] == "" {
 			s.commit("refs/tags/"+tag, tagTime, describe(tags[tag]))
-			if err := s.files(ctx, "", tags[tag]); err != nil {
+			if err := s.files("", tags[tag], s.view.Open(ctx, tags[tag])); err != nil {
 				return err
 			}
 		}
@@ -155,7 +166,7 @@ func (s *stream) moveBranch(ctx context.Context, revision int64, to catalog.Rele
 	if _, _ = s.WriteString("deleteall\n"); to.Release == nil {
 		return nil
 	}
-	return s.files(ctx, "", to)
+	return s.files("", to, s.view.Open(ctx, to))
 }
 
 func describe(release catalog.Release) string {
@@ -178,10 +189,11 @@ func (s *stream) commitOnBranch(revision int64, message string) {
 var quoting = strings.NewReplacer(`"`, `\"`, "\n", `\n`)
 
 func (s *stream) fileHeader(path string, executable bool, size int64) {
+	s.filesWritten++
 	fmt.Fprintf(s, "M 100%o inline \"%s\"\ndata %d\n", uint32(vfs.Mode(executable)), quoting.Replace(path), size)
 }
 
-func (s *stream) files(ctx context.Context, prefix string, release catalog.Release) error {
+func (s *stream) files(prefix string, release catalog.Release, tarball io.Reader) error {
 	write := func(file bundle.File, content io.Reader) error {
 		if !stock.MayBeManifest(file.Path, file.Size) {
 			s.fileHeader(prefix+file.Path, file.Executable, file.Size)
@@ -195,7 +207,7 @@ func (s *stream) files(ctx context.Context, prefix string, release catalog.Relea
 		return err
 	}
 	sieve := sieve{withCR: map[string]bool{}}
-	if err := bundle.Walk(s.view.Open(ctx, release), bundle.Trusted, func(file bundle.File, content io.Reader) error {
+	if err := bundle.Walk(tarball, bundle.Trusted, func(file bundle.File, content io.Reader) error {
 		return sieve.pass(file, content, write)
 	}); err != nil {
 		return err

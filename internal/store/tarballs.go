@@ -83,6 +83,25 @@ func (s *Store) OpenTarball(ctx context.Context, marketplaceID int64, sha256 str
 	return openTarball(ctx, s.pool, marketplaceID, sha256, size)
 }
 
+// FirstChunks reads the first chunk of each of these tarballs, by hash. For most, that is all of it.
+func (s *Store) FirstChunks(ctx context.Context, marketplaceID int64, hashes []string) (map[string][]byte, error) {
+	var rows []struct {
+		SHA256  string
+		Content []byte
+	}
+	batch := &pgx.Batch{}
+	batch.Queue(preferIndexes)
+	queueAll(batch, &rows, `
+		SELECT sha256, content FROM unnest($2::text[]) wanted,
+			LATERAL (SELECT sha256, content FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = wanted AND position = 0 OFFSET 0) c`, marketplaceID, hashes)
+	err := s.pool.SendBatch(ctx, batch).Close()
+	chunks := make(map[string][]byte, len(rows))
+	for _, row := range rows {
+		chunks[row.SHA256] = row.Content
+	}
+	return chunks, err
+}
+
 func openTarball(ctx context.Context, db querier, marketplaceID int64, sha256 string, size int64) *io.SectionReader {
 	return io.NewSectionReader(&chunkReader{position: -1, fetch: func(position int64) ([]byte, error) {
 		chunks, err := column[[]byte](ctx, db, `SELECT content FROM tarball_chunks WHERE marketplace_id = $1 AND sha256 = $2 AND position = $3`,
