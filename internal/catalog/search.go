@@ -65,7 +65,7 @@ func (c *Catalog) newSearch(ctx context.Context, caller *auth.Caller, query wire
 		if err != nil {
 			return nil, fault.Invalid.Errorf("%v", err)
 		}
-		s.versions = &versions
+		s.versions = new(versions.Remembering())
 	}
 	return s, c.makeAllSearchable(ctx, s.shelves)
 }

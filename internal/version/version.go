@@ -88,6 +88,8 @@ func (v Version) Outranks(latest Version) bool {
 type Range struct {
 	text        string
 	constraints *semver.Constraints
+	// judged, if set, has the answers so far, by name.
+	judged map[string]bool
 }
 
 // ParseRange refuses text that is neither a range nor a possible name.
@@ -102,7 +104,23 @@ func ParseRange(text string) (Range, error) {
 	if err != nil || isName && strings.Contains(text, "+") {
 		constraints = nil
 	}
-	return Range{text, constraints}, nil
+	return Range{text: text, constraints: constraints}, nil
+}
+
+// Remembering is the same range for one goroutine's many questions, which mostly repeat a few names.
+func (r Range) Remembering() Range {
+	r.judged = map[string]bool{}
+	return r
+}
+
+func (r Range) holds(v Version) bool {
+	held, known := r.judged[v.Name]
+	if !known {
+		if held = v.semver != nil && r.constraints != nil && r.constraints.Check(v.semver); r.judged != nil {
+			r.judged[v.Name] = held
+		}
+	}
+	return held
 }
 
 // Candidate is a release that a Range may choose.
@@ -120,11 +138,7 @@ func (r Range) Best(candidates []Candidate) int {
 		if c.Version.Name == r.text {
 			return i
 		}
-		parsed := c.Version.semver
-		if c.ExactOnly || parsed == nil || r.constraints == nil || !r.constraints.Check(parsed) {
-			continue
-		}
-		if best < 0 || parsed.GreaterThan(candidates[best].Version.semver) {
+		if !c.ExactOnly && r.holds(c.Version) && (best < 0 || c.Version.Compare(candidates[best].Version) > 0) {
 			best = i
 		}
 	}
