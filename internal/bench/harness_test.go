@@ -128,10 +128,10 @@ type registry struct {
 
 const bearer = "Authorization: Bearer " + token
 
-func startRegistry(b *testing.B, outside *gittest.Server) *registry {
+func startRegistry(b *testing.B, outside *gittest.Server, flags ...string) *registry {
 	address, r := freeAddress(b), &registry{dataDir: b.TempDir(), home: b.TempDir()}
-	r.daemon = startDaemon(b, address, []string{"ORRERY_ADMIN_TOKEN=" + token}, built("orreryd"), "serve", "--listen", address, "--data-dir", r.dataDir,
-		"--git-rewrite", "https://="+outside.URL+"/", "--git-rewrite", "git@="+outside.URL+"/")
+	r.daemon = startDaemon(b, address, []string{"ORRERY_ADMIN_TOKEN=" + token}, append([]string{built("orreryd"), "serve", "--listen", address,
+		"--data-dir", r.dataDir, "--git-rewrite", "https://=" + outside.URL + "/", "--git-rewrite", "git@=" + outside.URL + "/"}, flags...)...)
 	return r
 }
 

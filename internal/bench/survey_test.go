@@ -1,18 +1,19 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"orrery.internal/orrery/internal/gittest"
-	"orrery.internal/orrery/internal/servertest"
+	"orrery.internal/orrery/internal/issuertest"
 	"orrery.internal/orrery/internal/wire"
 )
 
@@ -29,8 +30,8 @@ func BenchmarkSurveyPlugins(b *testing.B) {
 		plugins, others, releases int
 	}{{"20", 20, 1, 2}, {"2500", largestPublic, 1, 2}, {"25000x10", 20_000, 5000, 10}} {
 		b.Run(size.name, func(b *testing.B) {
-			git, w := gittest.NewServer(b), newWriter()
-			c := g.column(size.name, startRegistry(b, git))
+			git, ci, w := gittest.NewServer(b), issuertest.New(b), newWriter()
+			c := g.column(size.name, startRegistry(b, git, "--ci-issuer", "github="+ci.URL))
 			repo, other := publish(git, "m.git", w.tiny(size.plugins)), publish(git, "other.git", w.tiny(size.others))
 			c.heavy("First mirror", func() { c.orrery("admin", "mirror", "m", repo.URL) })
 			c.orrery("admin", "mirror", "other", other.URL)
@@ -46,6 +47,7 @@ func BenchmarkSurveyPlugins(b *testing.B) {
 			c.surveyViews(repo)
 			c.surveyLaptop(repo)
 			c.surveyAdmin(repo)
+			c.surveyOutsiders(ci)
 			c.set("Memory at the end", fmt.Sprintf("%.0f MB", c.megabytes("VmRSS")))
 			c.set("Database", digits(c.databaseMegabytes())+" MB")
 			c.once("Removing the marketplace", func() { check(c.api().RemoveMarketplace(b.Context(), "m")) })
@@ -87,7 +89,7 @@ func (c column) surveyPages() {
 	for page := range strings.FieldsSeq(`/ /?q=plugin-7 /reference /marketplaces /m/m /m/m/plugin-0 /p/m/plugin-0/versions
 		/p/m/plugin-0/files/1.0.0/run.sh /p/m/plugin-0/compare?from=1.0.0&to=10.0.0 /p/m/plugin-0/downloads /p/m/plugin-0/manage
 		/review /exposure?event=Stop /new/mirror /new/hosted /syncs/1 /manage/m /manage/m/source /manage/m/webhook /manage/m/policy
-		/manage/m/members /tokens /accounts /notices /audit`) {
+		/manage/m/members /tokens /accounts /notices /audit /login /device /login/link?code=c`) {
 		c.request(page, "</html>")
 	}
 }
@@ -118,6 +120,7 @@ func (c column) surveyLaptop(repo *gittest.Repo) {
 	} {
 		c.command(3, read[0], read[1])
 	}
+	c.surveyProject()
 	repo.Commit(bump(1, "11.0.0"))
 	c.sync("m")
 	c.command(1, "update plugin-1 --approve", "11.0.0", latest())
@@ -125,6 +128,33 @@ func (c column) surveyLaptop(repo *gittest.Repo) {
 		c.command(1, verb+" plugin-1", "plugin-1")
 	}
 	c.command(1, "marketplace remove m", "m")
+}
+
+func (c column) surveyProject() {
+	project := c.b.TempDir()
+	c.command(1, "new", "fresh", filepath.Join(project, "fresh"))
+	c.command(1, "setup git m", "credential")
+	c.once("`orrery lock`", func() { expectIn(c.b, run(c.b, c.laptop(), "env", "-C", project, built("orrery"), "lock"), "plugin-1") })
+	c.once("`orrery mcp`, from its start to a search's answer", func() {
+		server := exec.CommandContext(c.b.Context(), built("orrery"), "mcp")
+		server.Env = c.laptop()
+		session := must(mcp.NewClient(&mcp.Implementation{Name: "host"}, nil).Connect(c.b.Context(), &mcp.CommandTransport{Command: server}, nil))
+		defer session.Close()
+		found := must(session.CallTool(c.b.Context(), &mcp.CallToolParams{Name: "search_plugins", Arguments: json.RawMessage(`{"need": "plugin-7"}`)}))
+		expectIn(c.b, found.Content[0].(*mcp.TextContent).Text, "plugin-7")
+	})
+}
+
+// surveyOutsiders times what concerns a CI system or a receiver of notices.
+func (c column) surveyOutsiders(ci *issuertest.Issuer) {
+	api, ctx := c.api(), c.b.Context()
+	must(api.AddPublisher(ctx, "picked", wire.NewPublisher{Forge: "github", Repository: "acme/lint"}))
+	var identities [7]string
+	for i := range identities {
+		identities[i] = ci.Sign(c.url, issuertest.GitHubJob("acme/lint", "v1.0.0", "c0ffee"))
+	}
+	c.time("A CI job's token", len(identities), func(i int) { must(api.ExchangeIdentity(ctx, "picked", identities[i])) })
+	c.once("Adding a receiver, and removing it", func() { check(api.RemoveReceiver(ctx, must(api.AddReceiver(ctx, wire.NewReceiver{URL: ci.URL})).ID)) })
 }
 
 func (c column) surveyAdmin(repo *gittest.Repo) {
@@ -186,104 +216,5 @@ func (c column) listUntimedRoutes() {
 		if !strings.Contains(metrics, fmt.Sprintf("route=%q", route)) {
 			c.set("`"+route+"`", "not timed")
 		}
-	}
-}
-
-// BenchmarkSurveyFiles follows one plugin, at the fewest files and at the most.
-func BenchmarkSurveyFiles(b *testing.B) {
-	g := newGrid("Files in a plugin")
-	for _, count := range []int{3, 2000, 20_000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			git, w := gittest.NewServer(b), newWriter()
-			c, files := g.column(fmt.Sprint(count), startRegistry(b, git)), w.marketplace(1, 0)
-			for i := range count - 3 {
-				files[fmt.Sprintf("plugin-0/lib/%d/%d.js", i/100, i)] = w.prose(100)
-			}
-			repo, checkout := publish(git, "m.git", files), filepath.Join(b.TempDir(), "checkout")
-			latest := func() string { return c.signedIndex("m").Plugins[0].Fingerprint }
-			c.heavy("First mirror", func() { c.orrery("admin", "mirror", "m", repo.URL) })
-			c.expectMirrored(repo)
-			c.orrery("marketplace", "add", c.url+"/m/m")
-			c.command(1, "show plugin-0", "run.sh")
-			c.command(1, "install plugin-0 --approve", "1.0.0", latest())
-			c.command(3, "list", "plugin-0")
-			c.command(3, "resolve", "run.sh")
-			c.heavy("The git view's first clone", func() { c.clone("m", "") })
-			repo.Commit(gittest.Files{"plugin-0/.claude-plugin/plugin.json": `{"name": "plugin-0", "version": "2.0.0"}`})
-			c.once("A sync of one file", func() { expect(b, "releases", c.sync("m").NewReleases, 1) })
-			const plugin = "/api/v1/marketplaces/m/plugins/plugin-0"
-			c.heavy("The first comparison", func() { c.body(plugin + "/compare?from=1.0.0&to=2.0.0") })
-			c.request(plugin+"/compare?from=1.0.0&to=2.0.0", "plugin.json")
-			c.request(plugin, "run.sh")
-			c.request(plugin+"/releases/2.0.0/files", "run.sh")
-			c.request("/m/m/plugin-0/2.0.0.tar.gz", "\x1f\x8b")
-			c.command(1, "update plugin-0 --approve", "2.0.0", latest())
-			c.command(1, "remove plugin-0", "plugin-0")
-			run(b, nil, "git", "clone", "-q", repo.Dir, checkout)
-			c.command(1, "check", "run.sh", filepath.Join(checkout, "plugin-0"))
-			c.orrery("admin", "host", "tools")
-			c.command(1, "publish --to tools", "2.0.0", filepath.Join(checkout, "plugin-0"))
-		})
-	}
-}
-
-// BenchmarkSurveyHistory builds the git view of 2,500 plugins from nothing, after more and more revisions.
-func BenchmarkSurveyHistory(b *testing.B) {
-	g, git := newGrid("Revisions of 2,500 plugins"), gittest.NewServer(b)
-	r := startRegistry(b, git)
-	r.mirrorLargest(git, newWriter())
-	made := 1
-	for _, revisions := range []int{1, 101, 501} {
-		for ; made < revisions; made++ { // each takes one more plugin out of the listing
-			subject := wire.Subject{Plugin: fmt.Sprint("plugin-", made*37%largestPublic), Version: "1.0.0"}
-			must(r.api().Decide(b.Context(), "m", wire.NewDecision{Action: wire.Yank, Releases: []wire.Subject{subject}}))
-		}
-		c, views := g.column(fmt.Sprint(revisions), r), filepath.Join(r.dataDir, "cache", "views")
-		check(os.RemoveAll(views))
-		c.heavy("The first shallow clone, with an empty cache", func() { c.clone("m", "") })
-		c.set("The cache", strings.Fields(run(b, nil, "du", "-sm", views))[0]+" MiB")
-		laptop := gittest.NewRepo(b, b.TempDir())
-		c.once("The first whole clone", func() { laptop.Git("fetch", "--quiet", r.gitURL("m", ""), "main:main") })
-		expect(b, "commits", laptop.Git("rev-list", "--count", "main"), fmt.Sprint(revisions))
-	}
-}
-
-// BenchmarkSurveySchedule has mirrors checked every 20 seconds, which is 15 times as often as by default.
-func BenchmarkSurveySchedule(b *testing.B) {
-	const interval = 20
-	g, git := newGrid("Mirrors on the schedule"), gittest.NewServer(b)
-	r, repo := startRegistry(b, git), publish(git, "m.git", newWriter().tiny(5))
-	added := 0
-	for _, mirrors := range []int{50, 500} {
-		c := g.column(fmt.Sprint(mirrors), r)
-		c.time("Adding one", mirrors-added, func(int) {
-			sync := must(r.api().AddMirror(b.Context(), wire.NewMirror{Name: fmt.Sprint("m", added), Source: repo.URL, IntervalSeconds: 3600}))
-			expect(b, "plugins", must(r.api().WaitForSync(b.Context(), sync, func(*wire.Sync) {})).Outcome.Plugins, 5)
-			added++
-		})
-		c.request("/api/v1/marketplaces", "m49")
-		c.once("The first search", func() { r.body("/api/v1/search?q=plugin") })
-		c.request("/api/v1/search?q=plugin", fmt.Sprintf(`"total":%d`, 5*mirrors))
-		c.once("Five seconds with nothing due", func() { time.Sleep(5 * time.Second) })
-		setInterval := func(seconds int) {
-			for i := range mirrors {
-				must(r.api().EditMirror(b.Context(), fmt.Sprint("m", i), wire.MirrorEdit{IntervalSeconds: &seconds}))
-			}
-		}
-		setInterval(interval)
-		repo.Commit(bump(1, fmt.Sprint(mirrors, ".0.0")))
-		c.heavy("Until all have a commit that was pushed", func() {
-			for i := range mirrors {
-				servertest.Eventually(b, "a scheduled sync", func() bool {
-					return strings.Contains(r.body(wire.IndexPath(fmt.Sprint("m", i))), fmt.Sprint(mirrors, ".0.0"))
-				})
-			}
-		})
-		git.TakeRequests()
-		before := r.wholeCPU()
-		time.Sleep(interval * time.Second)
-		checks := len(slices.DeleteFunc(git.TakeRequests(), func(request string) bool { return !strings.HasPrefix(request, http.MethodGet) }))
-		c.set("Checks in one interval, and CPU for each", fmt.Sprintf("%d, %s", checks, spoken((r.wholeCPU()-before)/time.Duration(checks))))
-		setInterval(3600)
 	}
 }
