@@ -136,7 +136,7 @@ func startRegistry(b *testing.B, outside *gittest.Server, flags ...string) *regi
 }
 
 func (r *registry) laptop() []string {
-	return []string{"HOME=" + r.home, "ORRERY_URL=" + r.url, "ORRERY_TOKEN=" + token}
+	return []string{"HOME=" + r.home, "GIT_CONFIG_GLOBAL=" + filepath.Join(r.home, ".gitconfig"), "ORRERY_URL=" + r.url, "ORRERY_TOKEN=" + token}
 }
 
 func (r *registry) orrery(args ...string) string {

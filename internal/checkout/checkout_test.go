@@ -24,7 +24,7 @@ func check(t *testing.T, err error) {
 
 // clone returns a working copy of files, and a way to run git in it.
 func clone(t *testing.T, files gittest.Files) (string, func(args ...string)) {
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_GLOBAL", gittest.NoConfig)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	repo, dir := gittest.NewRepo(t, t.TempDir()), t.TempDir()
 	repo.Commit(files)

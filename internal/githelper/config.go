@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"os/exec"
 	"path"
 	"slices"
@@ -46,6 +47,15 @@ func (s Section) InPlace(ctx context.Context, settings []Setting) (bool, error) 
 		return false, err
 	}
 	return slices.Equal(settings, slices.DeleteFunc(all, func(setting Setting) bool { return !s.holds(setting) })), nil
+}
+
+// CheckWritable refuses the likes of GIT_CONFIG_GLOBAL=/dev/null. Git saves by renaming, so for root it would replace the device.
+func CheckWritable() error {
+	file := os.Getenv("GIT_CONFIG_GLOBAL")
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() { //nolint:gosec // the user's own setting
+		return fmt.Errorf("GIT_CONFIG_GLOBAL is %s, which is not a file that can hold git's configuration; name a file, or unset it", file)
+	}
+	return nil
 }
 
 // Write replaces the section, at the end of the user's configuration.

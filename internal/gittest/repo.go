@@ -50,10 +50,13 @@ func NewRepo(t testing.TB, dir string) *Repo {
 	return r
 }
 
+// NoConfig is a file that cannot exist. The null device itself would not do: for root, git would replace it on saving a setting.
+const NoConfig = os.DevNull + "/none"
+
 // Env keeps git from the settings of whoever runs the tests.
 func Env() []string {
 	return []string{
-		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + NoConfig,
 		"GIT_AUTHOR_NAME=Tests", "GIT_AUTHOR_EMAIL=tests@example.com", "GIT_COMMITTER_NAME=Tests", "GIT_COMMITTER_EMAIL=tests@example.com",
 	}
 }

@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -80,7 +81,7 @@ func (p *Plan) SaveToken(slot *tokenstore.Slot, token string) {
 // RegisterHelper makes the running program git's credential helper for the registry.
 func (p *Plan) RegisterHelper(ctx context.Context) error {
 	orrery, err := os.Executable()
-	if err != nil {
+	if err = cmp.Or(err, githelper.CheckWritable()); err != nil {
 		return err
 	}
 	section := githelper.Section{Registry: p.registry}
