@@ -85,8 +85,8 @@ func notListed(name, where string, renames map[string]*string, problems []wire.P
 }
 
 // fetchCatalog lays out a new local copy. dir is empty if the source has not changed since the catalog in
-// knownFile, which may be missing or unreadable.
-func (c *Client) fetchCatalog(ctx context.Context, work *scratch, source Source, knownFile string) (fetched *catalog, dir string, err error) {
+// knownFile, which may be missing or unreadable. A registry gets a moment to reach the revision seen.
+func (c *Client) fetchCatalog(ctx context.Context, work *scratch, source Source, knownFile string, seen int64) (fetched *catalog, dir string, err error) {
 	if source.Kind != SourceRegistry {
 		known, _ := jsonfile.Read[catalog](knownFile)
 		return c.copyRepository(ctx, work, source, known)
@@ -95,7 +95,7 @@ func (c *Client) fetchCatalog(ctx context.Context, work *scratch, source Source,
 	if err != nil {
 		return nil, "", err
 	}
-	index, err := r.index(ctx)
+	index, err := r.index(ctx, seen)
 	if err != nil {
 		return nil, "", err
 	}
@@ -191,7 +191,7 @@ func (c *Client) refresh(ctx context.Context, work *scratch, before *home, name 
 	source := before.Marketplaces[name]
 	// The revision is read first: another process may save a later index while this one is on its way, which is no replay.
 	seen := before.revisionOf(name)
-	fetched, dir, err := c.fetchCatalog(ctx, work, source, before.catalogFile(name))
+	fetched, dir, err := c.fetchCatalog(ctx, work, source, before.catalogFile(name), seen)
 	if err != nil {
 		return nil, nil, err
 	}

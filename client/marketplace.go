@@ -58,7 +58,7 @@ func (c *Client) AddMarketplace(ctx context.Context, request NewMarketplace) (*M
 		return nil, err
 	}
 	defer work.close()
-	fetched, dir, err := c.fetchCatalog(ctx, work, source, "")
+	fetched, dir, err := c.fetchCatalog(ctx, work, source, "", 0)
 	if err != nil {
 		return nil, err
 	}

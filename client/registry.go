@@ -127,11 +127,15 @@ type signedIndex struct {
 	content, signature []byte
 }
 
-func (r *registry) index(ctx context.Context) (*signedIndex, error) {
+// index asks again while the answer fails its signature or is older than a revision seen. A sync can fall between
+// the two requests, and one replica can be a second behind another, so that is no alarm until it has lasted longer.
+func (r *registry) index(ctx context.Context, seen int64) (*signedIndex, error) {
 	index, err := r.indexOnce(ctx)
-	// A sync can fall between the two requests.
-	for retry := 1; retry <= 2 && errors.Is(err, signing.ErrTampered); retry++ {
-		time.Sleep(time.Duration(retry) * 50 * time.Millisecond)
+	for wait := 40 * time.Millisecond; wait < time.Second && (errors.Is(err, signing.ErrTampered) || err == nil && index.Revision < seen); wait *= 2 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
 		index, err = r.indexOnce(ctx)
 	}
 	if err != nil {

@@ -54,7 +54,7 @@ func (p *planner) open(ctx context.Context, source Source, fresh bool) (*shelf, 
 		s.catalog, s.err = p.home.readCatalog(name)
 	case source.Kind == SourceRegistry:
 		s.source.Key = cmp.Or(p.home.pinnedKey(source), source.Key)
-		s.catalog, _, s.err = p.client.fetchCatalog(ctx, p.work, s.source, "")
+		s.catalog, _, s.err = p.client.fetchCatalog(ctx, p.work, s.source, "", 0)
 	}
 	if s.err == nil && s.catalog != nil {
 		s.err = p.home.checkRevision(source, s.catalog)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"orrery.internal/orrery/client"
 	"orrery.internal/orrery/internal/clienttest"
@@ -131,6 +132,26 @@ func TestASyncBetweenIndexAndSignatureIsRetried(t *testing.T) {
 	registry.Publish("lint", "1.0.1", lint("two"))
 	registry.SetOnce(indexPath, stale)
 	equal(t, l.install("lint").Reviews[0].Version, "1.0.1")
+}
+
+func TestAReplicaThatIsBehindRaisesNoAlarm(t *testing.T) {
+	for _, behind := range [][]string{{indexPath}, {indexPath, indexPath + wire.SignatureSuffix}} {
+		l, registry := withRegistry(t)
+		stale := map[string][]byte{}
+		for _, path := range behind {
+			stale[path] = registry.Get(path)
+		}
+		registry.Publish("lint", "1.0.1", lint("two"))
+		l.install("lint")
+		for path, content := range stale {
+			current := registry.Get(path)
+			registry.Set(path, content)
+			time.AfterFunc(500*time.Millisecond, func() { registry.Set(path, current) })
+		}
+		plan, err := l.PlanUpdate(t.Context(), "lint")
+		must(t, err)
+		plan.Close()
+	}
 }
 
 func TestAKeyChangesOnlyWhenItIsGiven(t *testing.T) {
