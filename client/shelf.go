@@ -100,7 +100,7 @@ func (p *planner) take(ctx context.Context, s *shelf, name, wanted string) (*sta
 
 func inRange(name, wanted string) bool {
 	versions, err := version.ParseRange(wanted)
-	return err == nil && versions.Best([]version.Candidate{{Version: version.Parse(name)}}) == 0
+	return err == nil && versions.Has(name)
 }
 
 func (p *planner) takeSigned(ctx context.Context, s *shelf, name, wanted string) (*staged, error) {

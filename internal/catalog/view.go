@@ -60,7 +60,7 @@ func (v *View) Releases(yield func(Release) bool) {
 }
 
 // Open reads a release's tarball.
-func (v *View) Open(ctx context.Context, r Release) io.Reader {
+func (v *View) Open(ctx context.Context, r Release) *io.SectionReader {
 	return v.catalog.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size)
 }
 
@@ -80,7 +80,7 @@ func (v *View) OpenEach(ctx context.Context, releases []Release, read func(Relea
 		}
 		for _, r := range releases[:len(hashes)] {
 			first := chunks[r.SHA256]
-			rest := io.NewSectionReader(v.catalog.store.OpenTarball(ctx, v.ID, r.SHA256, r.Size), int64(len(first)), r.Size-int64(len(first)))
+			rest := io.NewSectionReader(v.Open(ctx, r), int64(len(first)), r.Size-int64(len(first)))
 			if err := read(r, io.MultiReader(bytes.NewReader(first), rest)); err != nil {
 				return err
 			}

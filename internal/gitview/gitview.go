@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"orrery.internal/orrery/internal/catalog"
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/viewcache"
 )
@@ -36,7 +36,7 @@ type Server struct {
 
 // New makes a Server.
 func New(cache *viewcache.Cache, metrics prometheus.Registerer) *Server {
-	return &Server{cache, semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0))), promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+	return &Server{cache, semaphore.NewWeighted(int64(4 * cores.Shared.Count())), promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "orrery_git_runs_total", Help: "Times that git was run because the cache had no answer, by what for.",
 	}, []string{"purpose"})}
 }

@@ -84,11 +84,11 @@ func (s *stream) marketplace(ctx context.Context, history *store.History) error 
 		}
 		var removed, added []catalog.Release
 		for id, was := range previous {
-			is := listed[id]
-			if was != is && is == 0 {
+			switch is := listed[id]; is {
+			case was:
+			case 0:
 				removed = append(removed, s.releases[was])
-			}
-			if was != is && is != 0 {
+			default:
 				added = append(added, s.releases[is])
 			}
 		}

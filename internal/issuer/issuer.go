@@ -62,12 +62,16 @@ func (i *Issuer) Provider(ctx context.Context) (*oidc.Provider, error) {
 		provider, err = oidc.NewProvider(i.Context(ctx), mismatch.Discovered)
 	}
 	if err != nil {
-		return nil, fault.Unavailable.Errorf("cannot reach the issuer %s: %.300v", i.URL, err)
+		return nil, i.unreachable(err)
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.provider, i.found = provider, time.Now()
 	return provider, nil
+}
+
+func (i *Issuer) unreachable(cause error) error {
+	return fault.Unavailable.Errorf("cannot reach the issuer %s: %.300v", i.URL, cause)
 }
 
 // Same reports whether two URLs are one issuer's.
@@ -85,7 +89,7 @@ func (i *Issuer) Verify(ctx context.Context, unverified, audience string, claims
 	}
 	// The library keeps only the text of this cause.
 	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
-		return nil, fault.Unavailable.Errorf("cannot reach the issuer %s: %.300v", i.URL, err)
+		return nil, i.unreachable(err)
 	}
 	if err == nil {
 		err = token.Claims(claims)

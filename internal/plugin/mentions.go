@@ -66,7 +66,7 @@ func (m mentions) scan(r *reader, f file) error {
 		if kept == 0 && textfile.IsUTF16(buffer[:n]) {
 			m.note([]byte(textfile.Decode(buffer[:n])), last) // the rest is taken as a compiled program's is
 		}
-		if kept == 0 && isCompiled(buffer[:n]) {
+		if kept == 0 && textfile.IsCompiled(buffer[:n]) {
 			if f.executable || f.hasExt(".exe", ".wasm", ".node", ".jar", ".ps1") { // what it reads cannot be told
 				for name := range m.names {
 					m.names[name] = true
@@ -78,12 +78,6 @@ func (m mentions) scan(r *reader, f file) error {
 			return nil
 		}
 	}
-}
-
-// isCompiled goes by a NUL in the first line, as shells do.
-func isCompiled(content []byte) bool {
-	firstLine, _, _ := bytes.Cut(content, []byte("\n"))
-	return bytes.IndexByte(firstLine, 0) >= 0 && !bytes.HasPrefix(firstLine, []byte("#!"))
 }
 
 func (m mentions) note(text []byte, complete bool) {

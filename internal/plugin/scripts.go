@@ -146,7 +146,7 @@ func (r *reader) checkScript(f file) (fetches []string) {
 		return nil
 	}
 	content, _ := r.bytes(f)
-	if isCompiled(content) && !textfile.IsUTF16(content) {
+	if textfile.IsCompiled(content) && !textfile.IsUTF16(content) {
 		return nil
 	}
 	text := r.decode(f, content)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"orrery.internal/orrery/internal/auth"
+	"orrery.internal/orrery/internal/cores"
 	"orrery.internal/orrery/internal/fault"
 	"orrery.internal/orrery/internal/ident"
 	"orrery.internal/orrery/internal/jsondoc"
@@ -51,7 +51,7 @@ type Service struct {
 
 // New makes a Service, and clears what a crash left in the scratch folder.
 func New(parts Parts) (*Service, error) {
-	return &Service{parts, semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}, os.RemoveAll(parts.Scratch)
+	return &Service{parts, semaphore.NewWeighted(int64(cores.Shared.Count()))}, os.RemoveAll(parts.Scratch)
 }
 
 // Publish reads an archive as a mirror would, and makes it a release. size is -1 if it is not known.

@@ -29,7 +29,7 @@ func allows(pick *store.Pick, r *record) bool {
 		return pick.Versions == "" || pick.Versions == r.Version
 	}
 	within, _ := version.ParseRange(pick.Versions) // it was checked when the pick was made
-	return within.Best([]version.Candidate{{Version: version.Parse(r.Version)}}) == 0
+	return within.Has(r.Version)
 }
 
 // wanted returns the source's release that a pick takes, or nil. Only a pin keeps a plugin that has left its source, or a yanked release.

@@ -75,7 +75,7 @@ func (p *npmPackage) choose(wanted string) (string, bool) {
 		return "", false
 	}
 	latest := p.Tags["latest"]
-	if _, found := p.Versions[latest]; found && within.Best([]version.Candidate{{Version: version.Parse(latest)}}) == 0 {
+	if _, found := p.Versions[latest]; found && within.Has(latest) {
 		return latest, true
 	}
 	var candidates []version.Candidate

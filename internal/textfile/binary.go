@@ -8,6 +8,12 @@ import (
 // Sniffed is how much of a file's start IsBinary needs.
 const Sniffed = 8000
 
+// IsCompiled goes by a NUL in the first line, as shells do.
+func IsCompiled(content []byte) bool {
+	firstLine, _, _ := bytes.Cut(content, []byte("\n"))
+	return bytes.IndexByte(firstLine, 0) >= 0 && !bytes.HasPrefix(firstLine, []byte("#!"))
+}
+
 // IsBinary reports whether a file cannot be shown as lines. A NUL alone is not enough, as it is for git:
 // a shell runs a script that has one, and that would keep its lines from a reviewer.
 func IsBinary(content []byte) bool {
@@ -15,7 +21,6 @@ func IsBinary(content []byte) bool {
 	if bytes.IndexByte(start, 0) < 0 || bytes.HasPrefix(start, []byte("#!")) {
 		return false
 	}
-	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
 	wholeLines := start[:bytes.LastIndexByte(start, '\n')+1]
-	return bytes.IndexByte(firstLine, 0) >= 0 || !utf8.Valid(wholeLines)
+	return IsCompiled(start) || !utf8.Valid(wholeLines)
 }

@@ -123,6 +123,9 @@ func (r Range) holds(v Version) bool {
 	return held
 }
 
+// Has reports whether the range would choose this name, were it the only one.
+func (r Range) Has(name string) bool { return name == r.text || r.holds(Parse(name)) }
+
 // Candidate is a release that a Range may choose.
 type Candidate struct {
 	Version Version
