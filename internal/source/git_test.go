@@ -148,13 +148,14 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		fails(t, want)(setup{home: repo.URL, options: options}.read(t, "", "a"))
 	}
 
-	for _, wait := range []string{"7200", time.Now().Add(2 * time.Hour).UTC().Format(http.TimeFormat)} {
+	date := time.Now().Add(2 * time.Hour).UTC().Format(http.TimeFormat) // it draws nearer while the test runs
+	for wait, slack := range map[string]time.Duration{"7200": 0, date: time.Minute} {
 		server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 			w.Header().Set("Retry-After", wait)
 			return gittest.Status(http.StatusTooManyRequests)(w, r)
 		})
 		_, err := setup{home: repo.URL}.read(t, "", "a")
-		if refusal, ok := errors.AsType[*source.StatusError](err); !ok || refusal.RetryAfter.Round(time.Hour) != 2*time.Hour {
+		if refusal, ok := errors.AsType[*source.StatusError](err); !ok || (refusal.RetryAfter-2*time.Hour).Abs() > slack {
 			t.Errorf("%s: got %#v", wait, err)
 		}
 	}
